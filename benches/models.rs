@@ -95,32 +95,52 @@ fn boruta(peers: &Peers) -> Result<(), Failure> {
 }
 
 fn trees(peers: &Peers) -> Result<(), Failure> {
-    let training = four_classes(&cohort(530, 133)?)?;
-    let own = fit(json!({"random_forest": {"trees": 500}}), &training)?;
-    let job = "seconds(ranger::ranger(x = x, y = y, num.threads = 1, oob.error = FALSE))";
-    report("500 trees, 530 x 132, four classes", own, "ranger", peers.r(job, &training)?);
-    for (name, peer, module, model, times) in [
-        ("newton_boosting", "XGBoost", "xgboost", "XGBClassifier(n_jobs=1)", 1),
+    trees_on("530 x 132, four classes", &four_classes(&cohort(530, 133)?)?, peers)?;
+    trees_on("10,000 x 100, two classes", &cohort(10_000, 100)?, peers)
+}
+
+/// Slow jobs grow a share of the usual trees on both sides.
+fn trees_on(table: &str, training: &Training, peers: &Peers) -> Result<(), Failure> {
+    let share = if training.cases() > 1000 { 10 } else { 1 };
+    let trees = 500 / share;
+    let own = fit(json!({"random_forest": {"trees": trees}}), training)?;
+    let job = format!(
+        "seconds(ranger::ranger(x = x, y = y, num.trees = {trees}, num.threads = 1, oob.error = FALSE))"
+    );
+    report(
+        &format!("random_forest, {trees} trees, {table}"),
+        own,
+        "ranger",
+        peers.r(&job, training)?,
+    );
+    let catboost =
+        "CatBoostClassifier(TREES, thread_count=1, verbose=0, allow_writing_files=False)";
+    for (name, trees, peer, module, model) in [
+        (
+            "newton_boosting",
+            100,
+            "XGBoost",
+            "xgboost",
+            "XGBClassifier(n_estimators=TREES, n_jobs=1)",
+        ),
         (
             "gradient_boosting",
+            100 / share,
             "scikit-learn",
             "sklearn.ensemble",
-            "GradientBoostingClassifier()",
-            1,
+            "GradientBoostingClassifier(n_estimators=TREES)",
         ),
-        (
-            "oblivious_boosting",
-            "CatBoost (100 of 1,000 trees, scaled)",
-            "catboost",
-            "CatBoostClassifier(100, thread_count=1, verbose=0, allow_writing_files=False)",
-            10,
-        ),
+        ("oblivious_boosting", 100, "CatBoost", "catboost", catboost),
     ] {
-        let job = format!(
-            "import {module}\nprint({times} * seconds(lambda: {module}.{model}.fit(x, y)))"
+        let model = model.replace("TREES", &trees.to_string());
+        let job = format!("import {module}\nprint(seconds(lambda: {module}.{model}.fit(x, y)))");
+        let own = fit(json!({ name: {"trees": trees} }), training)?;
+        report(
+            &format!("{name}, {trees} trees, {table}"),
+            own,
+            peer,
+            peers.python(&job, training)?,
         );
-        let own = fit(json!({ name: {} }), &training)?;
-        report(&format!("{name} on that table"), own, peer, peers.python(&job, &training)?);
     }
     Ok(())
 }

@@ -49,7 +49,7 @@ impl Default for ObliviousBoosting {
 }
 
 impl FitModel for ObliviousBoosting {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     type Fitted = Ensemble;
 
     fn fit(&self, training: &Training, seed: u64) -> Result<Ensemble, Error> {

@@ -6,7 +6,8 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*, u32x8};
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::search::{LEAST_TO_SHARE, Node, Search, row_of};
+use super::histogram::Histogram;
+use super::search::{LEAST_TO_SHARE, Node, Search, Side, row_of};
 use super::sorting::LANES;
 use super::{Feature, Member, Random, Statistics, Tree};
 
@@ -62,8 +63,9 @@ struct Split {
     /// Of both sides together.
     worth: f64,
     feature: u32,
-    /// The rows on either side of the cut.
-    between: [usize; 2],
+    /// The highest that goes left.
+    level: u16,
+    threshold: f64,
 }
 
 impl<'a> Builder<'a> {
@@ -95,11 +97,11 @@ impl<'a> Builder<'a> {
         while let Some((range, depth, place)) = self.pending.pop() {
             let may_split = depth < growth.most_depth;
             let split = may_split.then(|| self.split(range.clone(), growth, random)).flatten();
-            let child = if let Some(Split { feature, between: [below, above], .. }) = split {
+            let child = if let Some(Split { feature, level, threshold, .. }) = split {
                 let (index, column) = (self.tree.features.len(), &self.features[feature as usize]);
-                let left = column.partition(&mut self.rows[range.clone()], column.levels[below]);
+                let left = column.partition(&mut self.rows[range.clone()], level);
                 self.tree.features.push(feature);
-                self.tree.thresholds.push(column.threshold(below, above));
+                self.tree.thresholds.push(threshold);
                 self.tree.children.extend([0, 0]);
                 self.pending.push((range.start + left..range.end, depth + 1, Some(2 * index + 1)));
                 self.pending.push((range.start..range.start + left, depth + 1, Some(2 * index)));
@@ -200,42 +202,85 @@ fn best_split<S: Simd>(
 ) -> Option<Split> {
     let Growth { least_leaf_cases, least_leaf_weight, penalty, .. } = *growth;
     let allowed = least_leaf_cases - 1..node.rows.len() - least_leaf_cases;
+    // A histogram counts weights, and no cases.
+    let by_bins = least_leaf_cases == 1 && Histogram::suits(features, node);
     let mut best: Option<Split> = None;
     for block in drawn.chunks(LANES) {
-        let (mut worths, mut places) = (f64x8::splat(simd, -1.0), f64x8::splat(simd, 0.0));
-        search.sweep(
-            simd,
-            features,
-            block,
-            node,
-            #[inline(always)]
-            |at, [below, above], [left, right]| {
-                if !allowed.contains(&at) {
-                    return;
-                }
-                let gap =
-                    (u32x8::load_array_ref(simd, below) ^ u32x8::load_array_ref(simd, above)) >> 16;
-                let gap = f64x8::from_fn(
-                    simd,
-                    #[inline(always)]
-                    |lane| f64::from(gap[lane] as i32),
-                );
-                let (a, b) = (left.weight + penalty, right.weight + penalty);
-                let worth = (left.squares * b + right.squares * a) / (a * b);
-                let is_better = worth.simd_gt(worths)
-                    & gap.simd_gt(0.0)
-                    & left.weight.min(right.weight).simd_ge(least_leaf_weight);
-                worths = is_better.select(worth, worths);
-                places = is_better.select(f64x8::splat(simd, f64::from(at as i32)), places);
-            },
-        );
-        let worth = worths.reduce_max();
+        let mut lanes =
+            Lanes { worths: f64x8::splat(simd, -1.0), places: f64x8::splat(simd, 0.0), penalty };
+        if by_bins {
+            let least = least_leaf_weight.max(f64::MIN_POSITIVE);
+            search.histogram.sweep(
+                simd,
+                features,
+                block,
+                node,
+                #[inline(always)]
+                |level, sides| lanes.offer(level, sides, f64x8::splat(simd, 1.0), least),
+            );
+        } else {
+            search.sweep(
+                simd,
+                features,
+                block,
+                node,
+                #[inline(always)]
+                |at, [below, above], sides| {
+                    if !allowed.contains(&at) {
+                        return;
+                    }
+                    let gap = (u32x8::load_array_ref(simd, below)
+                        ^ u32x8::load_array_ref(simd, above))
+                        >> 16;
+                    let gap = f64x8::from_fn(
+                        simd,
+                        #[inline(always)]
+                        |lane| f64::from(gap[lane] as i32),
+                    );
+                    lanes.offer(at, sides, gap, least_leaf_weight);
+                },
+            );
+        }
+        let worth = lanes.worths.reduce_max();
         if worth > best.map_or(-1.0, |best| best.worth) {
-            let lane = worths.simd_eq(worth).to_bitmask().trailing_zeros() as usize;
-            let at = places[lane] as usize;
-            let between = [row_of(search.keys[at][lane]), row_of(search.keys[at + 1][lane])];
-            best = Some(Split { worth, feature: block[lane], between });
+            let lane = lanes.worths.simd_eq(worth).to_bitmask().trailing_zeros() as usize;
+            let (at, column) = (lanes.places[lane] as usize, &features[block[lane] as usize]);
+            let (level, threshold) = if by_bins {
+                (at as u16, column.borders[at])
+            } else {
+                let [below, above] = [at, at + 1].map(|at| row_of(search.keys[at][lane]));
+                (column.levels[below], column.threshold(below, above))
+            };
+            best = Some(Split { worth, feature: block[lane], level, threshold });
         }
     }
     best
+}
+
+/// The best cut so far of each of eight features.
+struct Lanes<S: Simd> {
+    worths: f64x8<S>,
+    places: f64x8<S>,
+    penalty: f64,
+}
+
+impl<S: Simd> Lanes<S> {
+    /// `gap` is zero where the cases on both sides of the cut have one level.
+    #[inline(always)]
+    fn offer(
+        &mut self,
+        place: usize,
+        [left, right]: [Side<S>; 2],
+        gap: f64x8<S>,
+        least_weight: f64,
+    ) {
+        let (a, b) = (left.weight + self.penalty, right.weight + self.penalty);
+        let worth = (left.squares * b + right.squares * a) / (a * b);
+        let is_better = worth.simd_gt(self.worths)
+            & gap.simd_gt(0.0)
+            & left.weight.min(right.weight).simd_ge(least_weight);
+        self.worths = is_better.select(worth, self.worths);
+        self.places =
+            is_better.select(f64x8::splat(gap.simd, f64::from(place as i32)), self.places);
+    }
 }

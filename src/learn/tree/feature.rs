@@ -4,6 +4,7 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::Random;
+use super::histogram::BINS;
 use crate::learn::{Error, Training};
 
 /// A row and a level take 16 bits each.
@@ -26,6 +27,8 @@ pub struct Feature {
     pub(super) levels: Vec<u16>,
     /// The threshold above each level but the last. Empty for exact cuts.
     pub(super) borders: Vec<f64>,
+    /// Whether its levels fit a histogram.
+    pub(super) has_bins: bool,
 }
 
 impl Feature {
@@ -46,6 +49,7 @@ impl Feature {
             Cuts::Exact => runs.len(),
             Cuts::BelowBins(most) | Cuts::BetweenBins(most) => most,
         };
+        let has_bins = !matches!(cuts, Cuts::Exact) && bins_left <= BINS;
         let (mut levels, mut borders) = (vec![0; values.len()], Vec::new());
         let (mut level, mut in_bin, mut cases_left) = (0, 0, values.len());
         for (at, run) in runs.iter().enumerate() {
@@ -64,7 +68,7 @@ impl Feature {
                 in_bin = 0;
             }
         }
-        Self { values: values.to_vec(), levels, borders }
+        Self { values: values.to_vec(), levels, borders, has_bins }
     }
 
     /// The same values, dealt to the cases at random.
@@ -75,6 +79,7 @@ impl Feature {
             values: order.iter().map(|&row| self.values[row]).collect(),
             levels: order.iter().map(|&row| self.levels[row]).collect(),
             borders: self.borders.clone(),
+            has_bins: self.has_bins,
         }
     }
 

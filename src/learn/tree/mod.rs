@@ -10,6 +10,7 @@ mod boosting;
 mod builder;
 mod ensemble;
 mod feature;
+mod histogram;
 mod permutation;
 mod search;
 mod sorting;

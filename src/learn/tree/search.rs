@@ -2,6 +2,7 @@
 
 use fearless_simd::{f64x8, prelude::*, u32x8};
 
+use super::histogram::Histogram;
 use super::sorting::{LANES, ROOM, sort_lanes};
 use super::{Feature, Statistics};
 
@@ -30,6 +31,31 @@ pub struct Side<S: Simd> {
     pub squares: f64x8<S>,
 }
 
+impl<S: Simd> Side<S> {
+    /// Both sides, once each lane's `statistics` have joined the `weight` and `sums` on the left.
+    #[inline(always)]
+    pub fn after(
+        statistics: &[&[f64]; LANES],
+        weight: &mut f64x8<S>,
+        sums: &mut [[f64; LANES]],
+        node: Node,
+    ) -> [Self; 2] {
+        let (simd, total) = (weight.simd, &node.total[..1 + sums.len()]);
+        let zero = f64x8::splat(simd, 0.0);
+        *weight += column(simd, statistics, 0);
+        let mut left = Self { weight: *weight, squares: zero };
+        let mut right = Self { weight: f64x8::splat(simd, total[0]) - *weight, squares: zero };
+        for (target, sum) in sums.iter_mut().enumerate() {
+            let below = f64x8::load_array(simd, *sum) + column(simd, statistics, 1 + target);
+            let above = f64x8::splat(simd, total[1 + target]) - below;
+            *sum = below.to_array();
+            left.squares += below * below;
+            right.squares += above * above;
+        }
+        [left, right]
+    }
+}
+
 /// A case's level in the high half and its row in the low, for each of eight features.
 pub type Keys = [u32; LANES];
 
@@ -46,11 +72,12 @@ pub struct Search {
     /// Begins with the cases of the last sweep, in rising order in each lane.
     pub keys: Vec<Keys>,
     sums: Vec<[f64; LANES]>,
+    pub histogram: Histogram,
 }
 
 impl Search {
     /// Calls `visit` for the gap after each case but the last, with its position, the keys on both
-    /// sides of it, and the sums on both sides. The last of the `block`'s features fills spare lanes.
+    /// sides of it, and the sums on both sides.
     #[inline(always)]
     pub fn sweep<S: Simd>(
         &mut self,
@@ -60,11 +87,7 @@ impl Search {
         node: Node,
         mut visit: impl FnMut(usize, &[Keys; 2], [Side<S>; 2]),
     ) {
-        let cases = features[0].levels.len();
-        let mut levels: [&[u16]; LANES] = [&[]; LANES];
-        for (lane, levels) in levels.iter_mut().enumerate() {
-            *levels = &features[block[lane.min(block.len() - 1)] as usize].levels[..cases];
-        }
+        let (cases, levels) = (features[0].levels.len(), levels_of(features, block));
         self.keys.resize(cases.max(ROOM), [0; LANES]);
         for (keys, &row) in self.keys.iter_mut().zip(node.rows) {
             let levels = u32x8::from_fn(
@@ -96,7 +119,7 @@ fn accumulate<S: Simd>(
     visit: &mut impl FnMut(usize, &[Keys; 2], [Side<S>; 2]),
 ) {
     let (stride, zero) = (1 + sums.len(), f64x8::splat(simd, 0.0));
-    let (table, total) = (&node.statistics.table[..], &node.total[..stride]);
+    let table = &node.statistics.table[..];
     let mut weight = zero;
     for (at, pair) in keys.array_windows::<2>().enumerate() {
         let mut cases: [&[f64]; LANES] = [&[]; LANES];
@@ -104,18 +127,18 @@ fn accumulate<S: Simd>(
             let start = row_of(key) * stride;
             *case = &table[start..start + stride];
         }
-        weight += column(simd, &cases, 0);
-        let mut left = Side { weight, squares: zero };
-        let mut right = Side { weight: f64x8::splat(simd, total[0]) - weight, squares: zero };
-        for (target, sum) in sums.iter_mut().enumerate() {
-            let below = f64x8::load_array(simd, *sum) + column(simd, &cases, 1 + target);
-            let above = f64x8::splat(simd, total[1 + target]) - below;
-            *sum = below.to_array();
-            left.squares += below * below;
-            right.squares += above * above;
-        }
-        visit(at, pair, [left, right]);
+        visit(at, pair, Side::after(&cases, &mut weight, sums, node));
     }
+}
+
+/// The last of the `block`'s features fills spare lanes.
+#[inline(always)]
+pub fn levels_of<'a>(features: &'a [Feature], block: &[u32]) -> [&'a [u16]; LANES] {
+    let cases = features[0].levels.len();
+    std::array::from_fn(
+        #[inline(always)]
+        |lane| &features[block[lane.min(block.len() - 1)] as usize].levels[..cases],
+    )
 }
 
 #[inline(always)]

@@ -5,6 +5,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
+use super::histogram::Histogram;
 use super::search::{LEAST_TO_SHARE, Node, Search, Side, level_of};
 use super::sorting::LANES;
 use super::{Builder, Feature, Random};
@@ -135,15 +136,32 @@ impl Symmetric {
                 continue;
             }
             let mut last = whole;
+            if Histogram::suits(features, node) {
+                search.histogram.sweep(
+                    simd,
+                    features,
+                    block,
+                    node,
+                    #[inline(always)]
+                    |level, sides| {
+                        let now = self.both(sides);
+                        for part in 0..2 {
+                            let change = f64x8::load_array(simd, changes[level][part]);
+                            changes[level][part] = (change + (now[part] - last[part])).to_array();
+                        }
+                        last = now;
+                    },
+                );
+                continue;
+            }
             search.sweep(
                 simd,
                 features,
                 block,
                 node,
                 #[inline(always)]
-                |_, [keys, _], [left, right]| {
-                    let (left, right) = (self.parts(left), self.parts(right));
-                    let now = [left[0] + right[0], left[1] + right[1]];
+                |_, [keys, _], sides| {
+                    let now = self.both(sides);
                     record(changes, keys, last, now);
                     last = now;
                 },
@@ -171,6 +189,12 @@ impl Symmetric {
             score: scores[lane],
             gain: gains[lane],
         })
+    }
+
+    #[inline(always)]
+    fn both<S: Simd>(&self, [left, right]: [Side<S>; 2]) -> [f64x8<S>; 2] {
+        let (left, right) = (self.parts(left), self.parts(right));
+        [left[0] + right[0], left[1] + right[1]]
     }
 
     /// What a leaf adds to the product of values and targets, and to the values' squared length.

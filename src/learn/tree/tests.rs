@@ -32,7 +32,7 @@ fn bins_are_even_and_never_part_equal_values() {
 
 /// Columns with many ties, an outcome of `kind` 0 (a number) or so many classes, and weights.
 fn problem(kind: usize, cuts: Cuts, random: &mut Random) -> (Vec<Feature>, Targets, Vec<f64>) {
-    let (cases, features) = (random.random_range(20..90), random.random_range(1..20));
+    let (cases, features) = (random.random_range(20..250), random.random_range(1..20));
     let mut column = |levels: usize| -> Vec<usize> {
         (0..cases)
             .map(|case| if case < levels { case } else { random.random_range(0..levels) })
@@ -69,7 +69,8 @@ fn every_cut(features: &[Feature]) -> impl Iterator<Item = (&Feature, f64)> {
 fn a_node_takes_the_best_of_all_cuts() {
     let mut random = Random::seed_from_u64(2);
     for round in 0..90 {
-        let (features, targets, weights) = problem([0, 2, 4][round % 3], Cuts::Exact, &mut random);
+        let cuts = if round % 5 < 3 { Cuts::Exact } else { Cuts::BelowBins(256) };
+        let (features, targets, weights) = problem([0, 2, 4][round % 3], cuts, &mut random);
         let mut builder = Builder::new(&features);
         targets.weigh(&weights, &mut builder.statistics);
         let penalty = (round % 2) as f64;
