@@ -14,6 +14,8 @@ pub struct Cell<Count = u32> {
     pub count: Count,
 }
 
+const EMPTY: Cell = Cell { level: 0, column: 0, count: 0 };
+
 /// A matrix under construction: an array for its first columns, and a list for the others.
 pub(super) struct Table {
     columns: usize,
@@ -61,12 +63,19 @@ impl Table {
     pub fn into_cells(self) -> Vec<Cell> {
         let mut cells = self.listed;
         let unordered = !cells.is_empty();
+        let mut end = cells.len();
+        // Each cell is written, and stays only if it is occupied, since no branch could foresee that.
+        let occupied = self.dense.iter().filter(|&&count| count > 0).count();
+        cells.resize(end + occupied + 1, EMPTY);
         for (level, row) in (0..).zip(self.dense.chunks(self.columns.max(1))) {
-            let occupied = (0..).zip(row).filter(|&(_, &count)| count > 0);
-            cells.extend(occupied.map(|(column, &count)| Cell { level, column, count }));
+            for (column, &count) in (0..).zip(row) {
+                cells[end] = Cell { level, column, count };
+                end += usize::from(count > 0);
+            }
         }
+        cells.truncate(end);
         if unordered {
-            cells.sort_unstable_by_key(|cell| u64::from(cell.level) << 32 | u64::from(cell.column));
+            sort(&mut cells);
             cells.dedup_by(|next, kept| {
                 let same = (next.level, next.column) == (kept.level, kept.column);
                 kept.count += if same { next.count } else { 0 };
@@ -74,6 +83,28 @@ impl Table {
             });
         }
         cells
+    }
+}
+
+/// By level and column. Two counting sorts do that in linear time, where both are small.
+fn sort(cells: &mut [Cell]) {
+    let highest = cells.iter().map(|cell| cell.level.max(cell.column)).max().unwrap_or(0) as usize;
+    if highest > cells.len() {
+        return cells.sort_unstable_by_key(|it| u64::from(it.level) << 32 | u64::from(it.column));
+    }
+    let mut by_column = vec![EMPTY; cells.len()];
+    deal(cells, &mut by_column, highest, |cell| cell.column);
+    deal(&by_column, cells, highest, |cell| cell.level);
+}
+
+fn deal(from: &[Cell], to: &mut [Cell], highest: usize, key: impl Fn(&Cell) -> u32) {
+    let mut next = vec![0; highest + 2];
+    from.iter().for_each(|cell| next[key(cell) as usize + 1] += 1);
+    (1..next.len()).for_each(|at| next[at] += next[at - 1]);
+    for cell in from {
+        let place = &mut next[key(cell) as usize];
+        to[*place] = *cell;
+        *place += 1;
     }
 }
 

@@ -86,25 +86,28 @@ impl Cooccurrence {
         let weights = self.pairs.iter().map(|cell| {
             let Entry { expected, .. } = self.entry(cell);
             let plain = cell.count / (sides * self.total * expected.sqrt());
-            [plain, plain * expected / (expected + guard)]
+            (plain, plain * expected / (expected + guard))
         });
-        let weights: Vec<_> = weights.collect();
+        let weights: [Vec<f64>; 2] = weights.unzip::<_, _, Vec<_>, Vec<_>>().into();
+        let columns = Vec::from_iter(self.pairs.iter().map(|cell| cell.column));
+        let rows = self.pairs.chunk_by(|a, b| a.level == b.level);
+        let rows = Vec::from_iter(rows.map(|row| (row[0].level as usize, row.len())));
         let multiply = |factor: usize, vector: &[f64]| {
             let mut product = vec![0.0; vector.len()];
             if !self.symmetric {
-                for (cell, weight) in self.pairs.iter().zip(&weights) {
+                for (cell, weight) in self.pairs.iter().zip(&weights[factor]) {
                     let ends = [cell.level, cell.column].map(|level| level as usize);
-                    product[ends[1 - factor]] += weight[factor] * vector[ends[factor]];
+                    product[ends[1 - factor]] += weight * vector[ends[factor]];
                 }
                 return product;
             }
-            let mut weights = weights.iter();
-            for row in self.pairs.chunk_by(|a, b| a.level == b.level) {
-                let (i, mut sum) = (row[0].level as usize, 0.0);
-                let own = vector[i];
-                for (cell, weight) in row.iter().zip(&mut weights) {
-                    sum += weight[factor] * vector[cell.column as usize];
-                    product[cell.column as usize] += weight[factor] * own;
+            let mut start = 0;
+            for &(i, length) in &rows {
+                let (own, mut sum, row) = (vector[i], 0.0, start..start + length);
+                start = row.end;
+                for (&column, weight) in columns[row.clone()].iter().zip(&weights[factor][row]) {
+                    sum += weight * vector[column as usize];
+                    product[column as usize] += weight * own;
                 }
                 product[i] += sum;
             }
