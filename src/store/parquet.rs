@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Float64Array, Int32Array, RecordBatch, StringArray};
-use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::ArrowWriterOptions;
-use parquet::basic::{Encoding, Type};
+use parquet::basic::{Encoding, LogicalType, Repetition, Type};
 use parquet::data_type::{ByteArrayType, DataType, DoubleType, Int32Type};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
+use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
+use parquet::schema::types::Type as Field;
 use rayon::prelude::*;
 
 use crate::table::{Column, Table};
@@ -36,18 +35,55 @@ pub fn encode(table: &Table) -> Vec<u8> {
             Column::Text(_) => properties.set_column_dictionary_enabled(name.into(), true),
         };
     }
-    let options = ArrowWriterOptions::new()
-        .with_properties(properties.build())
-        .with_skip_arrow_metadata(true);
-    let write = || {
-        let batch = RecordBatch::try_from_iter(
-            table.columns().map(|(name, column)| (name, array(column))),
-        )?;
-        let mut writer = ArrowWriter::try_new_with_options(Vec::new(), batch.schema(), options)?;
-        writer.write(&batch)?;
-        writer.into_inner()
+    write(table, properties.build())
+        .expect("a table has columns of equal length, and memory takes any write")
+}
+
+/// One column after the other, since writers for all at once take far more memory than a wide table.
+fn write(table: &Table, properties: WriterProperties) -> parquet::errors::Result<Vec<u8>> {
+    let fields = table.columns().map(|(name, column)| field(name, column).map(Arc::new));
+    let schema = Field::group_type_builder("schema").with_fields(fields.collect::<Result<_, _>>()?);
+    let mut file =
+        SerializedFileWriter::new(Vec::new(), schema.build()?.into(), properties.into())?;
+    let mut group = file.next_row_group()?;
+    for (_, column) in table.columns() {
+        let mut writer = group.next_column()?.expect("there is a field for each column");
+        match column {
+            Column::Number(values) => put::<DoubleType>(
+                &mut writer,
+                values.iter().map(|&it| (!it.is_nan()).then_some(it)),
+            ),
+            Column::Whole(values) => put::<Int32Type>(&mut writer, values.iter().copied()),
+            Column::Text(values) => {
+                put::<ByteArrayType>(&mut writer, values.iter().map(|it| Some(it.as_str().into())))
+            }
+        }?;
+        writer.close()?;
+    }
+    group.close()?;
+    file.into_inner()
+}
+
+fn field(name: &str, column: &Column) -> parquet::errors::Result<Field> {
+    let (stored, logical, has_gaps) = match column {
+        Column::Number(values) => (Type::DOUBLE, None, values.iter().any(|it| it.is_nan())),
+        Column::Whole(values) => (Type::INT32, None, values.contains(&None)),
+        Column::Text(_) => (Type::BYTE_ARRAY, Some(LogicalType::String), false),
     };
-    write().expect("a table has columns of equal length, and memory takes any write")
+    let repetition = if has_gaps { Repetition::OPTIONAL } else { Repetition::REQUIRED };
+    let field = Field::primitive_type_builder(name, stored);
+    field.with_logical_type(logical).with_repetition(repetition).build()
+}
+
+fn put<Stored: DataType>(
+    writer: &mut SerializedColumnWriter,
+    cells: impl ExactSizeIterator<Item = Option<Stored::T>> + Clone,
+) -> parquet::errors::Result<usize> {
+    let mut values = Vec::with_capacity(cells.len());
+    values.extend(cells.clone().flatten());
+    let levels = (values.len() < cells.len())
+        .then(|| Vec::from_iter(cells.map(|it| i16::from(it.is_some()))));
+    writer.typed::<Stored>().write_batch(&values, levels.as_deref(), None)
 }
 
 /// Nothing, if these bytes are damaged or are not a table that [`encode`] wrote.
@@ -66,10 +102,13 @@ fn read(bytes: bytes::Bytes) -> Option<Table> {
         metadata.filter_map(|entry| Some((entry.key.clone(), entry.value.clone()?))).collect();
     table.attributes.remove(FORMAT.0).filter(|version| version == FORMAT.1)?;
     let fields = file.schema_descr().columns();
+    // Opening a group takes time for each of its columns, so it is done once for all.
+    let groups = (0..reader.num_row_groups()).map(|group| reader.get_row_group(group).ok());
+    let groups: Vec<_> = groups.collect::<Option<_>>()?;
     let read = |index: usize| match fields[index].physical_type() {
-        Type::DOUBLE => column::<DoubleType, _>(&reader, index, |it| Some(it.unwrap_or(f64::NAN))),
-        Type::INT32 => column::<Int32Type, _>(&reader, index, Some),
-        Type::BYTE_ARRAY => column::<ByteArrayType, _>(&reader, index, |it| {
+        Type::DOUBLE => column::<DoubleType, _>(&groups, index, |it| Some(it.unwrap_or(f64::NAN))),
+        Type::INT32 => column::<Int32Type, _>(&groups, index, Some),
+        Type::BYTE_ARRAY => column::<ByteArrayType, _>(&groups, index, |it| {
             it.map_or(Some(String::new()), |text| text.as_utf8().ok().map(str::to_owned))
         }),
         _ => None,
@@ -84,7 +123,7 @@ fn read(bytes: bytes::Bytes) -> Option<Table> {
 
 /// `cell` converts a value, or its absence.
 fn column<Stored: DataType, T>(
-    reader: &SerializedFileReader<bytes::Bytes>,
+    groups: &[Box<dyn RowGroupReader + '_>],
     index: usize,
     cell: impl Fn(Option<Stored::T>) -> Option<T>,
 ) -> Option<Column>
@@ -94,8 +133,8 @@ where
     // A damaged count of rows must not decide how much is allocated.
     const BATCH: usize = 1 << 14;
     let (mut cells, mut values, mut levels) = (Vec::new(), Vec::new(), Vec::new());
-    for group in 0..reader.num_row_groups() {
-        let column = reader.get_row_group(group).ok()?.get_column_reader(index).ok()?;
+    for group in groups {
+        let column = group.get_column_reader(index).ok()?;
         let mut column = Stored::get_column_reader(column)?;
         while let (rows @ 1.., ..) =
             column.read_records(BATCH, Some(&mut levels), None, &mut values).ok()?
@@ -110,14 +149,4 @@ where
         }
     }
     Some(cells.into_iter().collect())
-}
-
-fn array(column: &Column) -> ArrayRef {
-    match column {
-        Column::Number(values) => Arc::new(Float64Array::from_iter(
-            values.iter().map(|&value| (!value.is_nan()).then_some(value)),
-        )),
-        Column::Whole(values) => Arc::new(Int32Array::from_iter(values)),
-        Column::Text(values) => Arc::new(StringArray::from_iter_values(values)),
-    }
 }
