@@ -22,7 +22,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
-PLEURA = ROOT / "target/release/pleura"
+# Another build can be timed by naming it in this variable.
+PLEURA = Path(os.environ.get("PLEURA", ROOT / "target/release/pleura"))
 WORK = ROOT / "target/bench"
 
 LUNG = (SHARED / "data/ct/r01-001/ct.nii.gz", SHARED / "data/ct/r01-001/rough-lungs.nii.gz")
@@ -76,6 +77,7 @@ rule step{step}:
 class Cost:
     seconds: float
     gigabytes: float
+    processor: float
 
 
 def cost(*command: object, folder: Path = ROOT) -> Cost:
@@ -86,15 +88,18 @@ def cost(*command: object, folder: Path = ROOT) -> Cost:
     seconds = time.perf_counter() - start
     if status != 0:
         sys.exit(f"failed: {' '.join(map(str, command))}")
-    return Cost(seconds, usage.ru_maxrss * 1024 / 1e9)
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e9, usage.ru_utime + usage.ru_stime)
 
 
-def pictologics(options: argparse.Namespace, files: tuple[Path, Path], workload: str) -> float:
-    command = [
-        options.peers / "pictologics/bin/python",
-        SHARED / "peers/radiomics.py",
-        "pictologics",
-    ]
+def pictologics(
+    options: argparse.Namespace, files: tuple[Path, Path], workload: str, width: float = 25.0
+) -> float:
+    # The peer's script has no option for the bin width.
+    script = (
+        f"import sys; sys.path.insert(0, {str(SHARED / 'peers')!r}); import radiomics; "
+        f"radiomics.BIN_WIDTH = {float(width)}; radiomics.main()"
+    )
+    command = [options.peers / "pictologics/bin/python", "-B", "-c", script, "pictologics"]
     command += [*files, workload, WORK / "peer.csv", "--threads", options.threads]
     command += ["--repeat", options.repeat + 1]
     printed = subprocess.check_output(list(map(str, command)), text=True)
@@ -209,7 +214,8 @@ def run_parts(
     parser.add_argument("--snakemake", default="snakemake", metavar="PROGRAM")
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
-    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
+    if "PLEURA" not in os.environ:
+        subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
     for part in options.parts:
         parts[part](options)
         print()
