@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::PossibleValuesParser;
 use rayon::prelude::*;
 
-use super::{Error, csv, mask_file, say, tell};
+use super::{Error, csv, kept_file, say, tell};
 use crate::cohort::IMAGE;
 use crate::formats;
 use crate::spelling::{self, counted};
@@ -60,7 +60,7 @@ impl Arguments {
             )));
         }
         for (name, bytes) in &files {
-            mask_file::write_unless_edited(&self.dir.join(name), bytes).map_err(Error::failed)?;
+            kept_file::write_unless_edited(&self.dir.join(name), bytes).map_err(Error::failed)?;
         }
         if self.scans.is_some() {
             tell(format!(

@@ -8,9 +8,10 @@ mod error;
 mod export;
 mod headline;
 mod init;
-mod mask_file;
+mod kept_file;
 mod one_scan;
 mod plan;
+mod predict;
 mod progress;
 mod run;
 mod segment;
@@ -55,8 +56,10 @@ enum Command {
     Show(show::Arguments),
     /// Say what changed between two runs: definition, cases, selected features and metrics
     Diff(diff::Arguments),
-    /// Write a stage's masks as NIfTI files, to look at or to correct
+    /// Write a stage's masks as NIfTI files, or its fitted model as one file
     Export(export::Arguments),
+    /// Score new scans with an exported model
+    Predict(predict::Arguments),
     /// Show the size of the cache, verify it, or trim it
     Cache(cache::Arguments),
     /// Measure one scan inside one mask, and print `feature,value` as CSV
@@ -152,6 +155,7 @@ pub fn main() -> ExitCode {
         Command::Show(arguments) => arguments.run(),
         Command::Diff(arguments) => arguments.run(),
         Command::Export(arguments) => arguments.run(),
+        Command::Predict(arguments) => arguments.run(),
         Command::Cache(arguments) => arguments.run(),
         Command::Extract(arguments) => arguments.run(),
         Command::Segment(arguments) => arguments.run(),

@@ -68,6 +68,7 @@ impl Arguments {
                 ),
             );
         }
+        study.recall_test_use(&folder);
         let replaced = scope.has_all_cases().then_some(&folder);
         let run = study.run(&scope, &Terminal::new(&study, replaced)).inspect_err(|_| {
             // The error at hand is the one to tell.

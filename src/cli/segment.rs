@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Error, mask_file, say};
+use super::{Error, kept_file, say};
 use crate::anatomy::cuts::{Axis, Equal, Plane};
 use crate::bounded::Positive;
 use crate::formats;
@@ -120,7 +120,7 @@ impl Arguments {
         }
         let remedy = "choose another name, or add `--force`";
         let differs = || Error::Usage(format!("`{}` exists and differs: {remedy}", path.display()));
-        let written = mask_file::write_unless_edited(path, bytes).map_err(Error::failed)?;
+        let written = kept_file::write_unless_edited(path, bytes).map_err(Error::failed)?;
         written.then_some(()).ok_or_else(differs)
     }
 }

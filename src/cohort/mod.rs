@@ -19,7 +19,7 @@ use serde::Deserialize;
 pub use cells::{is_missing, key, label};
 pub use column::SheetColumn;
 pub use derive::{Derivations, Step};
-pub use headers::slice_thickness;
+pub use headers::{is_field, slice_thickness};
 pub use names::Names;
 pub use rules::Rules;
 pub use sheet::Sheet;
@@ -72,6 +72,7 @@ pub struct Cohort {
     origin: Origin,
     patients: Vec<Arc<str>>,
     left_out: Vec<(Arc<str>, String)>,
+    derived: Vec<Step>,
 }
 
 enum Origin {
@@ -133,19 +134,37 @@ impl Cohort {
             _ => return Err(spec.fault("the cohort needs a `sheet` or a `phantom`")),
         };
         let (failed_cases, id_column) = (spec.failed_cases, id_column.to_owned());
-        let (patients, left_out) = (Vec::new(), Vec::new());
-        let mut cohort = Self { sheet, failed_cases, id_column, origin, patients, left_out };
-        cohort.sheet.headers = cohort.headers(read_header);
+        let mut cohort = Self { failed_cases, id_column, ..Self::new(sheet, origin, read_header) };
         // Cases that the first rules remove need neither a scan nor values that can be mapped.
         let [first, rest] = spec.include.split_for(&cohort.sheet);
         cohort.include(&first).map_err(|fault| fault.within(spec.include.place))?;
-        for step in spec.derive.steps(&mut Names::of(&cohort.sheet, &cohort.sheet))? {
+        cohort.derived = spec.derive.steps(&mut Names::of(&cohort.sheet, &cohort.sheet))?;
+        for step in &cohort.derived {
             step.apply(&mut cohort.sheet)?;
         }
         cohort.include(&rest).map_err(|fault| fault.within(spec.include.place))?;
         cohort.left_out.sort();
         cohort.patients = patients::of(&cohort.sheet, spec.patient.as_ref())?;
         Ok(cohort)
+    }
+
+    /// Every row of a sheet, each a patient of its own. Its paths start from `folder`.
+    pub fn of_sheet(sheet: Sheet, folder: PathBuf, read_header: &ReadHeader) -> Self {
+        Self::new(sheet, Origin::Folder(folder), read_header)
+    }
+
+    fn new(sheet: Sheet, origin: Origin, read_header: &ReadHeader) -> Self {
+        let mut cohort = Self {
+            failed_cases: FailedCases::default(),
+            id_column: sheet.id_name().to_owned(),
+            patients: sheet.ids().to_vec(),
+            left_out: Vec::new(),
+            derived: Vec::new(),
+            sheet,
+            origin,
+        };
+        cohort.sheet.headers = cohort.headers(read_header);
+        cohort
     }
 
     fn include(&mut self, rules: &Rules) -> Result<(), Fault> {
@@ -208,6 +227,11 @@ impl Cohort {
     /// The cases that `include` removed from the sheet, each with the reason.
     pub fn left_out(&self) -> &[(Arc<str>, String)] {
         &self.left_out
+    }
+
+    /// How the sheet's derived columns were made.
+    pub fn derived(&self) -> &[Step] {
+        &self.derived
     }
 
     pub fn is_synthetic(&self) -> bool {

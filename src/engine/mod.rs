@@ -23,7 +23,7 @@ pub use log::{Entry, Progress, Silent, Status, Tally};
 pub use memory::{Memory, Reservation};
 pub use reason::Reason;
 pub use task::{Definition, Failure, StageId, State, Task};
-pub use usage::Usage;
+pub use usage::{INDEX, TESTED, Usage, ledger_key};
 
 use crate::store::{Digest, Hash, Store, WriteError};
 use crate::table::Table;

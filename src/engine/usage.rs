@@ -7,6 +7,9 @@ use super::{failure_key, seconds_key};
 use crate::store::{Digest, Hash, Item, Kind, Store, WriteError};
 use crate::table::Table;
 
+/// The ledger of the models that were scored on held-out cases.
+pub const TESTED: &str = "tested";
+pub const INDEX: &str = "index";
 const USAGE: &str = "usage";
 const SUMMARY: &str = "summary";
 
@@ -103,12 +106,18 @@ impl Usage {
     }
 
     /// The files that tell of the study's runs.
-    pub fn own_files(&self) -> [(Kind, Hash); 3] {
-        [(Kind::Ledger, HISTORY), (Kind::Ledger, USAGE), (Kind::Record, SUMMARY)]
-            .map(|(kind, name)| (kind, ledger_key(name, &self.study)))
+    pub fn own_files(&self) -> [(Kind, Hash); 5] {
+        [
+            (Kind::Ledger, HISTORY),
+            (Kind::Ledger, USAGE),
+            (Kind::Ledger, TESTED),
+            (Kind::Record, SUMMARY),
+            (Kind::Index, INDEX),
+        ]
+        .map(|(kind, name)| (kind, ledger_key(name, &self.study)))
     }
 }
 
-pub(super) fn ledger_key(kind: &str, study: &str) -> Hash {
+pub fn ledger_key(kind: &str, study: &str) -> Hash {
     Digest::of(kind).text(study).finish()
 }

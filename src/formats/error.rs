@@ -19,6 +19,12 @@ impl Error {
         Self { path: path.to_owned(), fault: Box::new(fault.into()) }
     }
 
+    /// Workbooks are zip archives.
+    pub(super) fn may_be_a_sheet(&self) -> bool {
+        matches!(&*self.fault, Fault::Unknown)
+            || matches!(&*self.fault, Fault::Unread(name) if name == super::ZIP)
+    }
+
     pub(super) fn at<F: Into<Fault>>(path: &Path) -> impl Fn(F) -> Self {
         move |fault| Self::new(path, fault)
     }

@@ -31,6 +31,11 @@ pub fn seems_alone(path: &Path) -> bool {
         .any(|end| path.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
 }
 
+/// Whether `path` is meant as a scan, sound or not.
+pub fn is_scan(path: &Path) -> bool {
+    path.exists() && !super::read_header(path).is_err_and(|error| error.may_be_a_sheet())
+}
+
 /// Tells those files of `path` that are read from the strays among DICOM files.
 pub fn is_read(path: &Path) -> fn(&Path) -> io::Result<bool> {
     fn is_dicom(file: &Path) -> io::Result<bool> {

@@ -24,7 +24,7 @@ use content::Content;
 use disk::Opened;
 pub use error::Error;
 use error::Fault;
-pub use files::{files_in, files_of, is_read, seems_alone};
+pub use files::{files_in, files_of, is_read, is_scan, seems_alone};
 pub use header::Header;
 pub use masks::{MaskFile, RegionError, Wanted, check_mask};
 pub use nifti::encode_nifti;
@@ -85,10 +85,11 @@ struct Format {
 const FORMATS: [Format; 3] = [nifti::FORMAT, nrrd::FORMAT, metaimage::FORMAT];
 const HEAD: usize = 512;
 
+const ZIP: &str = "a zip archive";
 /// Files that are known but not read: their first bytes, and the name for the refusal.
 const UNREAD: [(&[u8], &str); 4] = [
     (b"\x5c\x01\0\0", "Analyze 7.5"),
-    (b"PK\x03\x04", "a zip archive"),
+    (b"PK\x03\x04", ZIP),
     (b"\x89PNG", "PNG"),
     (b"version https://git-lfs", "a Git LFS pointer"),
 ];

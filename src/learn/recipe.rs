@@ -133,6 +133,11 @@ impl Base {
         format!("{base}{BASE_MARK}{column}")
     }
 
+    /// What a column was called before it was handed to bases.
+    pub fn own_name(column: &str) -> &str {
+        column.rsplit(BASE_MARK).next().unwrap_or(column)
+    }
+
     fn fit(&self, training: &Training, seed: u64) -> Result<FittedBase, Error> {
         let training = training.with_rows(columns_of(&self.name, training.rows())?)?;
         let fit = self.recipe.fit(&training, seed, &Trace::default())?;
@@ -165,6 +170,31 @@ impl FittedRecipe {
             scores.iter_mut().zip(base.score(rows)?).for_each(|(all, own)| all.extend(own));
         }
         self.select(rows, scores)
+    }
+
+    /// Without the categories and bases of which nothing survives. It gives the same features.
+    pub fn pruned(mut self) -> Self {
+        let needed = HashSet::<_>::from_iter(self.selection.inputs());
+        self.indicators.retain(|it| it.names().any(|name| needed.contains(&name)));
+        self.bases.retain(|base| base.outputs.iter().any(|name| needed.contains(name)));
+        let prune = |base: FittedBase| FittedBase { recipe: base.recipe.pruned(), ..base };
+        Self { bases: self.bases.into_iter().map(prune).collect(), ..self }
+    }
+
+    /// The numbers and categories that it starts from, among the names of what it makes of them.
+    pub fn predictors(&self) -> impl Iterator<Item = &str> {
+        let categories = self.indicators.iter().map(|it| &it.column);
+        self.selection.inputs().iter().chain(categories).map(String::as_str)
+    }
+
+    pub fn base(&self, name: &str) -> Option<&Self> {
+        self.bases.iter().find(|base| base.name == name).map(|base| &base.recipe)
+    }
+
+    pub fn holds_training_rows(&self) -> bool {
+        self.bases
+            .iter()
+            .any(|it| it.model.holds_training_rows() || it.recipe.holds_training_rows())
     }
 
     /// The columns that it needs, each with the number of these cases that lack a value, if any do.

@@ -18,6 +18,8 @@ pub struct Facts<'a> {
     pub stages: Vec<Stage<'a>>,
     /// The stage, the case or a blank, and the cause.
     pub failures: Vec<[String; 3]>,
+    /// Each held-out partition, with the number of models scored on it now, and in all runs.
+    pub test_use: Vec<(&'a str, usize, usize)>,
 }
 
 /// A stage as written.

@@ -116,6 +116,11 @@ fn facts<'a>(run: &'a Run) -> Facts<'a> {
         failures.map(|it| [it.stage, it.case.as_deref().unwrap_or_default().into(), it.cause]),
     );
     failures.sort();
+    let [now, ever] = &run.test_use;
+    let counts = ever
+        .0
+        .iter()
+        .map(|(name, all)| (&**name, now.0.get(name).map_or(0, BTreeSet::len), all.len()));
     Facts {
         name: &study.name,
         seed: study.seed,
@@ -123,6 +128,7 @@ fn facts<'a>(run: &'a Run) -> Facts<'a> {
         synthetic: study.cohort.is_synthetic(),
         cases: study.cohort.sheet.ids().len(),
         stages: written.iter().map(stage).collect(),
+        test_use: counts.collect(),
         failures,
     }
 }

@@ -48,6 +48,7 @@ impl Facts<'_> {
         page.section("Selected features", |page| selection::write(page, self, &models));
         page.section("Models", |page| model::write(page, &models));
         page.section("Overfitting", |page| checks::write(page, &models));
+        page.section("Test-set use", |page| test_use::write(page, self));
         page.section("Group tests", |page| columns::write(page, self));
         page.section("Segmentation", |page| segmentation::write(page, self, pictures));
         page.section("Methods", |page| methods::write(page, self));

@@ -54,8 +54,56 @@ impl Job {
         features.map(|(family, name)| (family, format!("{image}_{name}"))).collect()
     }
 
+    /// With only the columns that are `wanted`, if any is.
+    pub fn keeping(&self, wanted: impl Fn(&str) -> bool) -> Option<Self> {
+        let (image, mut kept) = (self.filter.name(), self.settings.features());
+        kept.retain(|(_, name)| wanted(&format!("{image}_{name}")));
+        let (mut families, only): (Vec<_>, Vec<_>) = kept.into_iter().unzip();
+        families.dedup();
+        let settings = Settings { families, only, ..self.settings.clone() };
+        (!settings.only.is_empty()).then_some(Self { filter: self.filter, settings })
+    }
+
     pub fn request<'a>(&'a self, regions: &'a [&'a Region], crop: Option<Bounds>) -> Request<'a> {
         Request { filter: self.filter, settings: &self.settings, regions, crop }
+    }
+}
+
+/// PyRadiomics' wavelets and one-way pairs follow the voxel axes and their directions, and its 2D
+/// measures the axes alone.
+#[derive(Clone, Copy, PartialEq)]
+pub struct OrderMatters {
+    pub directed: bool,
+    /// Those that it matters to, as messages call them.
+    pub features: &'static str,
+}
+
+impl OrderMatters {
+    pub fn to<'a>(jobs: impl Iterator<Item = &'a Job> + Clone) -> Option<Self> {
+        let any = |holds: fn(&Job) -> bool| jobs.clone().any(holds);
+        let (directed, features) = match () {
+            () if any(|job| job.filter.depends_on_voxel_order()) => (true, "wavelet features"),
+            () if any(|job| !job.settings.symmetric) => (true, "one-way pairs"),
+            () if any(|job| {
+                job.settings.flat_axis.is_some() || job.settings.families.contains(&Family::Shape2D)
+            }) =>
+            {
+                (false, "2D features")
+            }
+            () if any(|job| job.settings.families.contains(&Family::Shape)) => {
+                (false, "2D diameters")
+            }
+            () => return None,
+        };
+        Some(Self { directed, features })
+    }
+
+    /// Orders that agree in this give the same measurements.
+    pub fn part_of(self, order: &str) -> String {
+        match self.directed {
+            true => order.to_owned(),
+            false => order.replace('R', "L").replace('A', "P").replace('I', "S"),
+        }
     }
 }
 
@@ -120,6 +168,7 @@ fn measure(
     let scan = case.volumes.scan(&extractions[0].image)?;
     let prepare =
         extractions[0].prepare.for_file(|| case.volumes.integer_range(&extractions[0].image))?;
+    let prepare = prepare.for_order(scan.grid().orientation());
     let mut kept = Vec::new();
     for pick in prepare.blanks() {
         kept.push(Region::union(*scan.grid(), &pick.from(&case.region_set(pick)?)));

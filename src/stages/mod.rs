@@ -6,6 +6,7 @@ mod cut;
 mod evaluation;
 mod extraction;
 mod fitting;
+pub mod frozen;
 mod labels;
 mod link;
 mod memory;
@@ -43,13 +44,15 @@ use serde::Deserialize;
 
 pub use case_run::{CaseOutcome, CaseRun};
 pub use cohort_run::{CohortRun, Outputs};
-pub use cross_validate::SECONDS;
+pub use cross_validate::{Fitted, MODEL, SECONDS};
+pub use extract::FEATURES;
 pub use labels::Labels;
 pub use link::{Convention, Gives, Link, Reference, check_name, first_repeat};
 pub use program::refusal_of_program;
-pub use quality::Picture;
+pub use quality::{Picture, QUALITY};
 pub use regions::from_table as stored_regions;
 pub use split::{OutcomeKind, PARTITION, TARGET, TRAIN};
+pub use test::SCORED_BY;
 
 use crate::cohort::SheetColumn;
 use crate::engine::{Failure, StageId};

@@ -107,6 +107,16 @@ impl Pick {
         Ok(Self { stage: set.stage, selector, names: vec![reference.0.value.clone()] })
     }
 
+    /// A pick for each of its regions.
+    pub fn one_by_one(&self) -> Vec<Self> {
+        let one = |(index, name): (usize, &String)| {
+            let selector =
+                if self.selector == Selector::Each { Selector::Only(index) } else { self.selector };
+            Self { stage: self.stage, selector, names: vec![name.clone()] }
+        };
+        self.names.iter().enumerate().map(one).collect()
+    }
+
     pub fn from(&self, set: &[Region]) -> Vec<Region> {
         match self.selector {
             Selector::Each => set.to_vec(),

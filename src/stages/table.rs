@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::cohort_run::{WHOLE, positions};
+use super::frozen::Lineage;
 use super::{CohortRun, CohortWork, Gives, Link, Outputs, Reference, Verb, Work, first_repeat};
 use crate::cohort::{Derivations, Names, Sheet, SheetColumn, Step, key};
 use crate::engine::{Definition, Failure, StageId, State};
@@ -47,6 +48,20 @@ pub struct Columns {
 pub struct TableSource {
     stage: StageId,
     pub columns: Arc<[ColumnSource]>,
+    making: Arc<Making>,
+}
+
+enum Making {
+    /// By the `extract` stage of this name.
+    Measured(String),
+    Joined {
+        steps: Vec<Step>,
+        /// Those that were taken from a sheet.
+        own: Names,
+        /// Whether that is the cohort's, and not a `file`.
+        of_cohort: bool,
+        from: Vec<TableSource>,
+    },
 }
 
 #[derive(Clone)]
@@ -67,8 +82,28 @@ impl ColumnSource {
 }
 
 impl TableSource {
-    pub fn new(link: &Link, columns: impl IntoIterator<Item = ColumnSource>) -> Self {
-        Self { stage: link.id, columns: columns.into_iter().collect() }
+    pub fn measured<'a>(link: &Link, names: impl Iterator<Item = &'a str>) -> Self {
+        let making = Arc::new(Making::Measured(link.name.to_owned()));
+        Self { stage: link.id, columns: names.map(ColumnSource::measured).collect(), making }
+    }
+
+    /// Where one of its columns comes from. `derived` are the steps of the cohort.
+    pub fn lineage(&self, name: &str, derived: &[Step]) -> Lineage {
+        match &*self.making {
+            Making::Measured(stage) => {
+                Lineage::Measured { stage: stage.clone(), column: name.into() }
+            }
+            Making::Joined { steps, own, of_cohort, from } => {
+                Lineage::through(steps, name, &|name| {
+                    let has =
+                        |table: &&Self| table.columns.iter().any(|column| column.name == name);
+                    match from.iter().find(has).filter(|_| own.matching(name).is_empty()) {
+                        Some(table) => table.lineage(name, derived),
+                        None => Lineage::in_cohort(if *of_cohort { derived } else { &[] }, name),
+                    }
+                })
+            }
+        }
     }
 
     pub fn link_all(link: &Link, references: &[Reference]) -> Result<Vec<Self>, Fault> {
@@ -124,11 +159,12 @@ impl Verb for Columns {
             .chain(others().map(|column| &column.name));
         let mut names = Names::new("this table", taken.map(String::as_str).chain([own.id_name()]));
         // What needs no other table is derived now, so that its faults show before any work.
-        let mut late = Vec::new();
-        for step in self.derive.steps(&mut names)? {
+        let (mut late, steps) = (Vec::new(), self.derive.steps(&mut names)?);
+        let taken = Names::new("", own.columns().iter().map(|column| column.name.as_str()));
+        for step in &steps {
             match step.inputs.iter().all(|input| own.has(input) || input == own.id_name()) {
                 true => step.apply(&mut own)?,
-                false => late.push(step),
+                false => late.push(step.clone()),
             }
         }
         let categorical = find_all(&names, &self.categorical)?;
@@ -176,7 +212,10 @@ impl Verb for Columns {
             "keep": written(&self.keep),
             "except": written(&self.except),
         });
-        let table = TableSource::new(link, sources);
+        let making =
+            Making::Joined { steps, own: taken, of_cohort: file.is_none(), from: from.clone() };
+        let table =
+            TableSource { stage: link.id, columns: sources.into(), making: Arc::new(making) };
         let (gives, definition) = (table.columns.clone(), link.define("join", parameters));
         let work = Joining { own, note: note.flatten(), from, read, late, gives, definition };
         Ok((Gives::Table(table), Work::Cohort(Box::new(work))))

@@ -4,6 +4,7 @@
 mod atomic;
 mod fingerprint;
 mod hash;
+mod index;
 pub mod parquet;
 mod upkeep;
 
@@ -33,6 +34,7 @@ pub struct Store {
     marked: OnceLock<()>,
     /// The keys of the fingerprints that were taken.
     stamps: Mutex<Vec<Hash>>,
+    index: Option<index::Index>,
 }
 
 /// A stored table that matched its hash when it was read.
@@ -47,16 +49,19 @@ pub enum Kind {
     Record,
     /// A table under a key, which a newer one replaces.
     Ledger,
+    /// Copies of many records, which a newer set replaces.
+    Index,
 }
 
 impl Kind {
-    const ALL: [Self; 3] = [Self::Object, Self::Record, Self::Ledger];
+    const ALL: [Self; 4] = [Self::Object, Self::Record, Self::Ledger, Self::Index];
 
     fn folder(self) -> &'static str {
         match self {
             Self::Object => "objects",
             Self::Record => "records",
             Self::Ledger => "studies",
+            Self::Index => "indexes",
         }
     }
 }
@@ -71,7 +76,8 @@ impl Store {
     /// A store that drops every write.
     pub fn read_only(cache: &Path) -> Self {
         let (marked, stamps) = Default::default();
-        Self { root: cache.join(FOLDER), writable: false, marked, stamps }
+        let root = cache.join(FOLDER);
+        Self { root, writable: false, marked, stamps, index: None }
     }
 
     pub fn is_writable(&self) -> bool {
@@ -99,7 +105,7 @@ impl Store {
             // If this fails the run gives up after a few passes, and says why.
             let _ = std::fs::remove_file(self.path(Kind::Object, hash));
         }
-        Some(Object { hash, table: read.ok()? })
+        Some(Object { hash, table: read.inspect_err(|_| self.touch(Kind::Object, hash)).ok()? })
     }
 
     fn read_object(&self, hash: Hash) -> io::Result<Table> {
@@ -109,8 +115,11 @@ impl Store {
 
     /// The length of an object's file, if the store has it.
     pub fn length(&self, hash: Hash) -> Option<u64> {
-        let metadata = std::fs::metadata(self.path(Kind::Object, hash)).ok()?;
-        metadata.is_file().then_some(metadata.len())
+        let answer = self.answer((Kind::Object, hash), || {
+            let metadata = std::fs::metadata(self.path(Kind::Object, hash)).ok()?;
+            metadata.is_file().then(|| index::of_length(metadata.len()))
+        });
+        Some(u64::from_le_bytes(*answer?.first_chunk()?))
     }
 
     pub fn remember(&self, key: Hash, value: Hash) -> Result<(), WriteError> {
@@ -118,6 +127,10 @@ impl Store {
     }
 
     pub fn recall(&self, key: Hash) -> Option<Hash> {
+        self.answer((Kind::Record, key), || self.read_record(key).map(Hash::into)).map(Hash::from)
+    }
+
+    fn read_record(&self, key: Hash) -> Option<Hash> {
         use std::io::Read;
         let mut text = [0; RECORD_LENGTH];
         std::fs::File::open(self.path(Kind::Record, key)).ok()?.read_exact(&mut text).ok()?;
@@ -152,7 +165,8 @@ impl Store {
     }
 
     fn path(&self, kind: Kind, hash: Hash) -> PathBuf {
-        let (hex, extension) = (hash.to_hex(), if kind == Kind::Record { "" } else { ".parquet" });
+        let is_table = matches!(kind, Kind::Object | Kind::Ledger);
+        let (hex, extension) = (hash.to_hex(), if is_table { ".parquet" } else { "" });
         self.root.join([kind.folder(), "/", &hex[..2], "/", &hex, extension].concat())
     }
 
@@ -173,6 +187,7 @@ impl Store {
                 }
             }
         }
+        self.touch(kind, hash);
         write(&self.path(kind, hash), bytes)
     }
 }

@@ -113,3 +113,41 @@ fn only_old_temporary_files_of_ours_are_swept() {
     Store::open(folder.path());
     assert_eq!([old.exists(), new.exists(), foreign.exists()], [false, true, true]);
 }
+
+#[test]
+fn an_index_answers_as_the_files_do_whatever_happens_to_them() {
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), ChaCha8Rng::seed_from_u64(2));
+    let name = blake3::hash(b"index");
+    let open = || Store::open(folder.path()).with_index(name);
+    let keys = Vec::from_iter((0..300u32).map(|at| blake3::hash(&at.to_le_bytes())));
+    let (plain, mut answered) = (Store::open(folder.path()), 0);
+    for _ in 0..6 {
+        for &key in &keys {
+            match rng.random_range(0..12) {
+                0..3 => plain.remember(key, plain.put(&random_table(&mut rng)).unwrap()).unwrap(),
+                3 => _ = std::fs::remove_file(plain.path(Kind::Record, key)),
+                4 => {
+                    _ = plain
+                        .recall(key)
+                        .map(|it| std::fs::remove_file(plain.path(Kind::Object, it)))
+                }
+                _ => {}
+            }
+        }
+        // Folders that were written a moment ago are left out of an index.
+        std::thread::sleep(Duration::from_millis(40));
+        let look = |store: &Store, key| store.recall(key).map(|hash| (hash, store.length(hash)));
+        let store = open();
+        keys.iter().for_each(|&key| assert_eq!(look(&store, key), look(&plain, key)));
+        store.save_index();
+
+        // A write in place moves no folder's time, and so shows who answers.
+        let Some(&key) = keys.iter().find(|&&key| plain.recall(key).is_some()) else { continue };
+        let (path, before) = (plain.path(Kind::Record, key), plain.recall(key));
+        let bytes = std::fs::read(&path).unwrap();
+        std::fs::write(&path, "").unwrap();
+        answered += usize::from(open().recall(key) == before);
+        std::fs::write(&path, bytes).unwrap();
+    }
+    assert!(answered > 0);
+}

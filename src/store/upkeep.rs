@@ -52,7 +52,8 @@ impl Store {
     pub fn is_damaged(&self, &Item { kind, hash, .. }: &Item) -> bool {
         let is_whole = match kind {
             Kind::Object => self.read_object(hash).is_ok(),
-            Kind::Record => self.recall(hash).is_some(),
+            Kind::Record => self.read_record(hash).is_some(),
+            Kind::Index => self.read_index(hash).is_some(),
             Kind::Ledger => self.ledger(hash).is_some(),
         };
         !is_whole && self.path(kind, hash).exists()

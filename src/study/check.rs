@@ -78,7 +78,11 @@ impl Study {
             .stages_in(scope)
             .any(|stage| matches!(self.stages[stage.0].gives, Gives::Split(_)));
         let Some(images) = self.images(scope).filter(|_| splits) else { return Vec::new() };
-        let store = if remember { Store::open(&self.cache) } else { Store::read_only(&self.cache) };
+        let store = self.indexed(if remember {
+            Store::open(&self.cache)
+        } else {
+            Store::read_only(&self.cache)
+        });
         let file = |row| self.locate(row, images).ok().flatten();
         // Only files that agree in their grid and size can be copies, and so few are hashed.
         let outline = |row| {
@@ -88,22 +92,33 @@ impl Study {
         let identity = |row| {
             self.cohort.header(row)?.ok()?.identity.or_else(|| content_of(&file(row)?, &store))
         };
-        let alike = self.groups(self.rows_in(scope), &outline).concat();
+        let hashed = |row| match self.cohort.source(row, images) {
+            Ok(Source::File(path)) if formats::seems_alone(&path) => {
+                Some((Fingerprint::recall(&path, &store)?.content, row))
+            }
+            _ => None,
+        };
+        let groups = match self.rows_in(scope).into_par_iter().map(hashed).collect() {
+            Some(all) => self.shared(all),
+            None => self.groups(self.groups(self.rows_in(scope), &outline).concat(), &identity),
+        };
         let ids = |rows: Vec<usize>| {
             SameScan(rows.into_iter().map(|row| self.cohort.sheet.ids()[row].clone()).collect())
         };
-        let same = self.groups(alike, &identity).into_iter().map(ids).collect();
         self.headers.save(&store);
-        same
+        groups.into_iter().map(ids).collect()
     }
 
-    /// The rows with one key, wherever they are of several patients.
     fn groups(
         &self,
         rows: Vec<usize>,
         key: &(dyn Fn(usize) -> Option<Hash> + Sync),
     ) -> Vec<Vec<usize>> {
-        let keyed: Vec<_> = rows.into_par_iter().filter_map(|row| Some((key(row)?, row))).collect();
+        self.shared(rows.into_par_iter().filter_map(|row| Some((key(row)?, row))).collect())
+    }
+
+    /// The rows with one key, wherever they are of several patients.
+    fn shared(&self, keyed: Vec<(Hash, usize)>) -> Vec<Vec<usize>> {
         let mut groups = IndexMap::<_, Vec<_>>::new();
         keyed.into_iter().for_each(|(key, row)| groups.entry(key).or_default().push(row));
         let patient = |row: &usize| self.cohort.patient(*row);

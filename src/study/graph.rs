@@ -63,9 +63,7 @@ fn as_written<'a>(
     reads: Vec<Vec<&Reference>>,
 ) -> Result<DiGraph<&'a str, Place>, Fault> {
     let names = || stages.0.iter().map(|(name, _)| name.as_str());
-    if stages.0.is_empty() {
-        return Err(stages.fault("the study has no stage"));
-    }
+
     if let Some(name) = first_repeat(names()) {
         return Err(stages.fault(format!("two stages are called `{name}`, but for letter case")));
     }

@@ -25,7 +25,10 @@ impl Study {
         let stage = &self.stages[id.0];
         match &stage.gives {
             Gives::Regions(set) => Ok((id, &set.labels)),
-            _ => Err(Invalid(format!("`{name}` is a `{}` stage, which has no masks", stage.verb))),
+            _ => Err(Invalid(format!(
+                "`{name}` is a `{}` stage, which has no masks and no model",
+                stage.verb
+            ))),
         }
     }
 

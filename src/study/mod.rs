@@ -9,12 +9,15 @@ mod folder;
 mod graph;
 mod headers;
 mod masks;
+mod model_file;
+mod predict;
 mod private;
 mod publish;
 mod results;
 mod run;
 mod schema;
 mod templates;
+mod test_use;
 mod upkeep;
 
 use std::collections::BTreeSet;
@@ -27,14 +30,17 @@ pub use check::{CaseFault, SameScan};
 pub use check_balance::Balance;
 pub use diff::diff;
 pub use folder::{ResultFile, ResultsError, ResultsFolder};
+pub use model_file::ModelFile;
+pub use predict::{NewCases, PredictError, Predicting, Predictions};
 pub use publish::Published;
 pub use results::PICTURES;
 pub use run::{Planned, Problem, Run, Scope};
 pub use schema::{reference, schema};
 pub use templates::TEMPLATES;
+pub use test_use::TestUse;
 pub use upkeep::{Cache, Size, Sizes, StageSize, StudySize};
 
-use crate::cohort::{self, Cohort, FailedCases};
+use crate::cohort::{self, Cohort, FailedCases, Sheet};
 use crate::engine::StageId;
 use crate::spelling;
 use crate::stages::{self, Convention, Link, Stage};
@@ -100,21 +106,26 @@ impl Study {
     pub fn load(path: &Path, overrides: &Overrides) -> Result<Self, Invalid> {
         let document = Document::read(path).map_err(Invalid)?;
         let part = |fault| match overrides.until.as_deref() {
-            Some(last) => Self::link(&document, path, overrides, Some(last)),
+            Some(last) => Self::link(&document, path, overrides, Some(last), None),
             None => Err(fault),
         };
-        Self::link(&document, path, overrides, None)
+        Self::link(&document, path, overrides, None, None)
             .or_else(part)
             .map_err(|fault| Invalid(document.explain(&fault)))
     }
 
+    /// `cases` replace the whole `cohort`: a sheet, and the folder that its paths start from.
     fn link(
         document: &Document,
         path: &Path,
         overrides: &Overrides,
         last: Option<&str>,
+        cases: Option<(Sheet, PathBuf)>,
     ) -> Result<Self, Fault> {
         let spec: Spec = document.parse()?;
+        if spec.stages.0.is_empty() && cases.is_none() {
+            return Err(spec.stages.fault("the study has no stage"));
+        }
         let folder = path.with_file_name("");
         let name = match &spec.study {
             Some(name) if !is_folder_name(name) => {
@@ -130,7 +141,10 @@ impl Study {
         let own_cache = || folder.join(spec.cache.as_deref().unwrap_or("cache".as_ref()));
         let cache = overrides.cache.clone().unwrap_or_else(own_cache);
         let (headers, sheet) = (headers::Headers::new(&cache), overrides.cohort.as_deref());
-        let cohort = Cohort::load(&spec.cohort, &folder, sheet, spec.seed, &headers.reader())?;
+        let cohort = match cases {
+            Some((sheet, folder)) => Cohort::of_sheet(sheet, folder, &headers.reader()),
+            None => Cohort::load(&spec.cohort, &folder, sheet, spec.seed, &headers.reader())?,
+        };
         let mut stages = Vec::new();
         for expand::Instance { name, spec: stage, written, inputs, designs } in instances {
             let (verb, parameters) = stage.verb();

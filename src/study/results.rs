@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::folder::TEST_USE;
 use super::{Published, ResultFile, ResultsError, ResultsFolder, Run};
 use crate::engine::StageId;
 use crate::spelling::file_stem;
@@ -90,6 +91,7 @@ impl Run<'_> {
             "stages": stages.collect::<Vec<_>>(),
             "failures": self.problems_to_share(),
             "notes": notes,
+            TEST_USE: self.test_use[1],
         })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Published, Study};
+use super::{Published, Study, TestUse};
 use crate::engine::{
     self, Cost, Engine, Entry, History, Mode, Progress, Reason, Silent, StageId, State, Status,
     Tally, Usage,
@@ -46,6 +46,8 @@ pub struct Run<'a> {
     pub training_seconds: Vec<(StageId, f64)>,
     /// Likewise, the pictures of the cases in the scope.
     pub pictures: Vec<Picture>,
+    /// Likewise, the models that were scored on held-out cases: in this run, and in all so far.
+    pub test_use: [TestUse; 2],
     /// After `plan`, what each written stage with tasks to run would cost, if earlier tasks tell.
     pub estimates: Vec<(StageId, Option<Cost>)>,
 }
@@ -73,10 +75,10 @@ impl std::fmt::Display for Problem {
 impl Study {
     /// Computes what is missing. A case that fails is no error here: it shows in the log.
     pub fn run(&self, scope: &Scope, progress: &dyn Progress) -> Result<Run<'_>, engine::Error> {
-        let store = Store::open(&self.cache);
+        let store = self.indexed(Store::open(&self.cache));
         self.headers.save(&store);
         let repeats = Cell::new(0);
-        let (((results, training_seconds, pictures), usage, costs), log) =
+        let (((results, training_seconds, pictures), tested, usage, costs), log) =
             Engine::drive(&store, self.modes(scope, Mode::Compute), progress, |engine| {
                 scope.memory.into_iter().for_each(|bytes| engine.memory().set_limit(bytes));
                 let (outputs, cases) = self.pass(engine, scope);
@@ -90,11 +92,15 @@ impl Study {
                 let pictures = cases.into_iter().flat_map(|case| case.pictures);
                 let made =
                     (self.publish_all(engine, &outputs), seconds.collect(), pictures.collect());
-                (made, self.usage(engine), engine.costs())
+                (made, TestUse::of(engine, &outputs), self.usage(engine), engine.costs())
             })?;
         // Only `plan` and `cache` read this, so a cache that is read-only may still give results.
         let _ = self.remember_run(&store, scope, &log, usage, &costs);
-        Ok(Run { results, training_seconds, pictures, ..self.conclude(scope, log) })
+        let test_use = [tested.clone(), self.add_test_use(&store, tested)];
+        if scope.has_all_cases() {
+            store.save_index();
+        }
+        Ok(Run { results, training_seconds, pictures, test_use, ..self.conclude(scope, log) })
     }
 
     fn remember_run(
@@ -121,7 +127,7 @@ impl Study {
 
     /// Finds what a run would compute, and writes nothing. Each task to run comes with its reasons.
     pub fn plan(&self, scope: &Scope) -> Result<(Run<'_>, Vec<Planned>), engine::Error> {
-        let store = Store::read_only(&self.cache);
+        let store = self.indexed(Store::read_only(&self.cache));
         let (_, log) = Engine::drive(&store, self.modes(scope, Mode::Plan), &Silent, |engine| {
             self.pass(engine, scope)
         })?;
@@ -144,7 +150,7 @@ impl Study {
         (stage, name): (StageId, &'static str),
         scope: &Scope,
     ) -> Result<(Run<'_>, Option<Arc<Table>>), engine::Error> {
-        let store = Store::read_only(&self.cache);
+        let store = self.indexed(Store::read_only(&self.cache));
         let scope = Scope {
             stages: Some(self.needed_by(&self.stages[stage.0].name)),
             rows: scope.rows.clone(),
@@ -240,6 +246,7 @@ impl Study {
             results: Vec::new(),
             training_seconds: Vec::new(),
             pictures: Vec::new(),
+            test_use: Default::default(),
             estimates: Vec::new(),
         }
     }

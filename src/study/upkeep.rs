@@ -143,6 +143,10 @@ impl Study {
         &self.cache
     }
 
+    pub(super) fn indexed(&self, store: Store) -> Store {
+        store.with_index(engine::ledger_key(engine::INDEX, &self.name))
+    }
+
     /// Of the pass that has just been made.
     pub(super) fn usage(&self, engine: &Engine) -> Usage {
         let mut keys = vec![Vec::new(); self.stages.len()];

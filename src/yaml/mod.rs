@@ -29,6 +29,11 @@ impl Document {
         Ok(Self { path: path.to_owned(), text: crate::text::read(path)?.replace('\u{a0}', " ") })
     }
 
+    /// Of text that was not read from `path`, but stands for that file.
+    pub fn of_text(path: &Path, text: String) -> Self {
+        Self { path: path.to_owned(), text }
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -24,7 +24,7 @@ fn versions(project: &Project) -> [(String, Files); 2] {
     [second, first].map(|study| {
         project.write("study.yaml", &study);
         project.pleura("run study.yaml --cache clean/cache --out clean/out").ends(0);
-        let files = project.files("clean/out");
+        let files = project.results("clean/out");
         std::fs::remove_dir_all(project.path("clean")).unwrap();
         (study, files)
     })
@@ -32,7 +32,7 @@ fn versions(project: &Project) -> [(String, Files); 2] {
 
 /// What a reader would take for results.
 fn visible(project: &Project, folder: &str) -> Files {
-    let mut files = project.files(folder);
+    let mut files = project.results(folder);
     files.retain(|name, _| {
         !name.starts_with("outdated") && !name.to_str().unwrap().starts_with('.')
     });
@@ -77,7 +77,7 @@ fn kills_a_run_at_200_random_moments() {
         child.kill().unwrap();
         let status = child.wait().unwrap();
         if status.success() {
-            assert!(project.files(RESULTS) == *clean, "after {kills} kills");
+            assert!(project.results(RESULTS) == *clean, "after {kills} kills");
             span /= 3;
             continue;
         }
@@ -91,7 +91,7 @@ fn kills_a_run_at_200_random_moments() {
         kills += 1;
         if kills % 25 == 0 {
             project.run();
-            assert!(project.files(RESULTS) == *clean, "after {kills} kills");
+            assert!(project.results(RESULTS) == *clean, "after {kills} kills");
         }
         if kills == 200 {
             break;
@@ -113,7 +113,7 @@ fn starts_two_runs_on_one_cache_and_one_folder_of_results() {
                 scope.spawn(move || project.pleura(&format!("run {at}.yaml")).ends(0));
             }
         });
-        let left = project.files(RESULTS);
+        let left = project.results(RESULTS);
         assert!(pair.iter().any(|&at| left == versions[at].1), "{:?}", left.keys());
     }
 }
@@ -145,7 +145,7 @@ fn damages_or_deletes_entries_at_random() {
         }
         std::fs::remove_dir_all(project.path("results")).unwrap();
         project.run();
-        assert!(project.files(RESULTS) == *clean);
+        assert!(project.results(RESULTS) == *clean);
     }
 }
 
@@ -159,7 +159,12 @@ fn a_rerun_with_nothing_to_do_rewrites_nothing() {
     let times = || {
         let time =
             |name: PathBuf| project.path("").join(name).metadata().unwrap().modified().unwrap();
-        Vec::from_iter(project.files("").into_keys().map(time))
+        // The index takes in a folder only once that has come to rest, which may be after the run.
+        let names = project
+            .files("")
+            .into_keys()
+            .filter(|name| !name.starts_with("cache/pleura-v1/indexes"));
+        Vec::from_iter(names.map(time))
     };
     let before = times();
     project.run();
@@ -193,7 +198,7 @@ fn some_cases_leave_current_results_alone_and_mix_with_no_others() {
     let [_, (_, clean)] = versions(&project);
     project.run();
     project.pleura("run study.yaml --cases c01").ends(0);
-    assert!(project.files(RESULTS) == clean);
+    assert!(project.results(RESULTS) == clean);
     project.write("scans/1.nii.gz", encode_nifti(&scan(99), true));
     project.pleura("run study.yaml --cases c01").ends(0);
     let left = visible(&project, RESULTS);
@@ -231,7 +236,7 @@ mod unix {
         assert!(project.files(&format!("{RESULTS}/outdated")) == old);
         project.pleura(RUN).ends(0);
         project.pleura(&format!("{RUN} --cache cold/cache --out cold/out")).ends(0);
-        assert!(project.files(RESULTS) == project.files("cold/out"));
+        assert!(project.results(RESULTS) == project.results("cold/out"));
     }
 
     #[test]
@@ -240,7 +245,7 @@ mod unix {
         project.write("next", encode_nifti(&scan(99), true));
         project.pleura(RUN).ends(0).says(&["`c00`", "changed during the run"]);
         project.pleura(&format!("{RUN} --cache cold/cache --out cold/out")).ends(0);
-        assert!(project.files(RESULTS) == project.files("cold/out"));
+        assert!(project.results(RESULTS) == project.results("cold/out"));
     }
 
     #[test]
@@ -261,7 +266,7 @@ mod unix {
             assert!(!is_complete(&left));
             assert!(left.iter().all(|(name, it)| name == RECORD || clean.get(name) == Some(it)));
             project.run();
-            assert!(project.files(RESULTS) == clean);
+            assert!(project.results(RESULTS) == clean);
         }
     }
 }

@@ -17,6 +17,7 @@ mod modelling;
 mod one_scan;
 mod outcomes;
 mod pipelines;
+mod predict;
 mod privacy;
 mod project;
 mod report;

@@ -130,6 +130,30 @@ impl Project {
         rows(&self.show(result))
     }
 
+    /// The files of a folder of results, less their test-set use, which rightly depends on earlier runs.
+    pub fn results(&self, folder: &str) -> BTreeMap<PathBuf, Vec<u8>> {
+        let mut files = self.files(folder);
+        if let Some(page) = files.get_mut(Path::new("report.html")) {
+            let text = String::from_utf8(page.clone()).unwrap();
+            if let Some((before, rest)) = text.split_once("<section id=\"test-set-use\">") {
+                *page = (before.to_owned() + rest.split_once("</section>").unwrap().1).into();
+            }
+        }
+        if let Some(bytes) = files.get_mut(Path::new("run.json")) {
+            let mut record: serde_json::Value = serde_json::from_slice(bytes).unwrap();
+            for key in ["models_scored", "seal"] {
+                record[key].take();
+            }
+            // The page and its figures are listed under the hash of all that the page shows.
+            let listed = record["files"].as_object_mut().unwrap().iter_mut();
+            listed
+                .filter(|(name, _)| name.ends_with(".html") || name.ends_with(".svg"))
+                .for_each(|(_, it)| _ = it.take());
+            *bytes = record.to_string().into();
+        }
+        files
+    }
+
     /// The bytes of every file below a folder.
     pub fn files(&self, folder: &str) -> BTreeMap<PathBuf, Vec<u8>> {
         let root = self.path(folder);

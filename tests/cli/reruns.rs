@@ -20,7 +20,7 @@ fn assert_matches_cold_run(project: &Project, threads: usize) {
         "run study.yaml --json --cache cold/cache --out cold/out --threads {threads}"
     ));
     assert!(cold.ends(0).total("computed") > 0);
-    assert!(project.files("results/small") == project.files("cold/out"), "the results differ");
+    assert!(project.results("results/small") == project.results("cold/out"), "the results differ");
 }
 
 fn reorder_rows(project: &Project, rng: &mut ChaCha8Rng) {

@@ -6,11 +6,11 @@ use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::cohort::{Sheet, SheetColumn, cells, is_missing, label};
+use crate::cohort::{Sheet, SheetColumn, cells, is_missing, key, label};
 use crate::spelling::{self, counted};
 use crate::yaml::{Fault, Located, Place};
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Step {
     pub name: String,
     pub inputs: Vec<String>,
@@ -20,7 +20,7 @@ pub struct Step {
     pub(super) place: Place,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Operation {
     /// By the [`label`] of the old value.
@@ -33,7 +33,7 @@ pub(super) enum Operation {
 
 /// The end of a bin: `<=5` keeps 5 in the bin, and `<5` leaves it to the next.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
+#[serde(try_from = "String", into = "String")]
 pub(super) struct Edge {
     value: f64,
     closed: bool,
@@ -52,6 +52,12 @@ impl TryFrom<String> for Edge {
                 "`{text}` is no end of a bin: write `<=5` if the bin holds 5 itself, or `<5` if the next one does"
             )),
         }
+    }
+}
+
+impl From<Edge> for String {
+    fn from(Edge { value, closed }: Edge) -> Self {
+        format!("{}{value}", if closed { "<=" } else { "<" })
     }
 }
 
@@ -139,6 +145,10 @@ impl Step {
         column.origins = inputs.iter().flat_map(|input| input.origins.iter().cloned()).collect();
         sheet.add(column);
         Ok(())
+    }
+
+    pub fn makes(&self, name: &str) -> bool {
+        key(&self.name) == key(name)
     }
 
     /// A value that it may give which is not a number.

@@ -62,6 +62,10 @@ impl FitModel for Knn {
 }
 
 impl Score for Neighbours {
+    fn holds_training_rows(&self) -> bool {
+        true
+    }
+
     /// Of cases equally far, those with the first ids are nearer.
     fn score(&self, features: &[f64]) -> Vec<f64> {
         let distances = self.points.chunks(features.len()).map(|it| squared_distance(it, features));

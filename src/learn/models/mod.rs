@@ -92,6 +92,10 @@ impl FittedModel {
         Self { tuning, ..self }
     }
 
+    pub fn holds_training_rows(&self) -> bool {
+        self.predictor.fitted().is_some_and(Score::holds_training_rows)
+    }
+
     /// Whether no feature was left, so that every case gets the training shares or mean.
     pub fn is_base_rate(&self) -> bool {
         matches!(self.predictor, Predictor::BaseRate(_))
@@ -126,6 +130,11 @@ trait Score {
     /// See [`FittedModel::coefficients`].
     fn coefficients(&self, _features: &[String]) -> Option<Vec<Coefficient>> {
         None
+    }
+
+    /// Whether it keeps the features of single training cases.
+    fn holds_training_rows(&self) -> bool {
+        false
     }
 
     /// See [`FittedModel::notes`].

@@ -17,6 +17,7 @@ pub mod provenance;
 pub mod segmentation;
 pub mod selection;
 mod sentences;
+pub mod test_use;
 mod traces;
 
 /// How many designs or partitions of one kind get figures of their own.

@@ -136,11 +136,16 @@ fn predictions(scored: &Table, kind: &OutcomeKind) -> Result<Table, Failure> {
     let copy = |table: Table, name: &str| {
         table.with(name, scored.column(name).expect("it is placed").clone())
     };
-    let mut table = [ID, PARTITION, REPEAT, FOLD]
+    let table = [ID, PARTITION, REPEAT, FOLD]
         .into_iter()
         .fold(Table::default(), copy)
-        .with("outcome", kind.column(scored.numbers(TARGET)?))
-        .with("predicted", kind.column(scored.numbers(CALLED)?));
+        .with("outcome", kind.column(scored.numbers(TARGET)?));
+    Ok(table.beside(calls(scored, kind)?))
+}
+
+/// The predictions and scores of [`super::scorer::Scorer::scores`], as users see them.
+pub fn calls(scored: &Table, kind: &OutcomeKind) -> Result<Table, Failure> {
+    let mut table = Table::default().with("predicted", kind.column(scored.numbers(CALLED)?));
     let names = match kind.classes() {
         [] | [_, _] => vec!["score".to_owned()],
         classes => classes.iter().map(|class| format!("probability_{class}")).collect(),

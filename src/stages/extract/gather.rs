@@ -10,8 +10,7 @@ use serde_json::json;
 use super::FEATURES;
 use super::share::Share;
 use crate::engine::{Definition, Failure};
-use crate::features::Family;
-use crate::stages::extraction::{self, Extraction, Job};
+use crate::stages::extraction::{self, Extraction, Job, OrderMatters};
 use crate::stages::{CaseRun, CaseWork, CohortRun, Link, Outputs};
 use crate::table::{ID, Table};
 
@@ -113,24 +112,11 @@ impl Extracting {
         })
     }
 
-    /// PyRadiomics' wavelets and one-way pairs follow the voxel axes and their directions, and its
-    /// 2D measures the axes alone. Across mixed files one column would hold different measurements.
+    /// Across mixed files, one column would hold different measurements.
     fn check_voxel_order(&self, ids: &[String], rows: &[Row]) -> Result<(), Failure> {
-        let jobs = || self.extractions.iter().map(|extraction| &extraction.job);
-        let filtered = jobs().any(|job| job.filter.depends_on_voxel_order());
-        let directed = filtered || jobs().any(|job| !job.settings.symmetric);
-        let flat = |job: &Job| {
-            job.settings.flat_axis.is_some() || job.settings.families.contains(&Family::Shape2D)
-        };
-        if !directed
-            && !jobs().any(|job| flat(job) || job.settings.families.contains(&Family::Shape))
-        {
-            return Ok(());
-        }
-        let compared = |row: &Row| match directed {
-            true => row.voxel_order.clone(),
-            false => row.voxel_order.replace('R', "L").replace('A', "P").replace('I', "S"),
-        };
+        let jobs = self.extractions.iter().map(|extraction| &extraction.job);
+        let Some(matters) = OrderMatters::to(jobs) else { return Ok(()) };
+        let compared = |row: &Row| matters.part_of(&row.voxel_order);
         let Some(other) = rows.iter().position(|row| compared(row) != compared(&rows[0])) else {
             return Ok(());
         };
@@ -138,16 +124,7 @@ impl Extracting {
             "the voxels of case `{}` are stored in the order {}, and those of case `{}` in the order {}, \
              so their {} do not measure the same thing: add a stage `upright: {{prepare: {{orientation: LPS}}}}`, \
              and read the scan through it with `from: upright`",
-            ids[0],
-            rows[0].voxel_order,
-            ids[other],
-            rows[other].voxel_order,
-            match (filtered, directed) {
-                (true, _) => "wavelet features",
-                (_, true) => "one-way pairs",
-                _ if jobs().any(flat) => "2D features",
-                _ => "2D diameters",
-            },
+            ids[0], rows[0].voxel_order, ids[other], rows[other].voxel_order, matters.features,
         )))
     }
 }

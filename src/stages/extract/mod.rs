@@ -1,5 +1,6 @@
 //! `extract`: a table of features, from one task for each case, reference to regions and image.
 
+mod chosen;
 mod gather;
 mod parameters;
 mod share;
@@ -8,21 +9,22 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use chosen::Chosen;
 use gather::Extracting;
 pub use parameters::Extract;
 use share::Share;
 
-use super::extraction::{Extraction, Job};
+use super::extraction::{Extraction, Job, OrderMatters};
 use super::filter::{self, Images};
 use super::prepare::Preparation;
 use super::pyradiomics::Parameters;
 use super::regions::Pick;
-use super::table::{ColumnSource, TableSource};
+use super::table::TableSource;
 use super::{Convention, Gives, Link, Reference, Verb, Work, first_repeat};
 use crate::engine::Definition;
 use crate::yaml::{Fault, Located};
 
-const FEATURES: &str = "features";
+pub const FEATURES: &str = "features";
 
 impl Verb for Box<Extract> {
     fn version(&self) -> u32 {
@@ -61,8 +63,12 @@ impl Verb for Box<Extract> {
             );
         }
         let image = Arc::new(link.image_column()?);
+        let named = self.regions.iter().map(|reference| reference.0.value.clone()).zip(regions);
+        let chosen = Chosen::of(&self.columns, named.collect(), &jobs, &others)?;
+        let all_jobs = chosen.iter().flat_map(|each| &each.jobs);
+        let prepare = prepare.conforming(self.voxel_order, OrderMatters::to(all_jobs));
         let (mut extractions, mut shares) = (Vec::new(), Vec::new());
-        for (reference, pick) in self.regions.iter().zip(regions) {
+        for Chosen { name, pick, jobs, others } in chosen {
             for job in &jobs {
                 let derived = (job.filter != crate::image::filter::Filter::Original)
                     .then_some(("filter", filter::VERSION));
@@ -78,7 +84,7 @@ impl Verb for Box<Extract> {
                 });
                 extractions.push(Arc::new(Extraction {
                     definition: Definition::new("extract", versions, parameters),
-                    part: format!("{}, {}", reference.0, job.filter.name()).into(),
+                    part: format!("{}, {}", name, job.filter.name()).into(),
                     image: image.clone(),
                     prepare: prepare.clone(),
                     pick: pick.clone(),
@@ -88,8 +94,7 @@ impl Verb for Box<Extract> {
             shares.extend(others.iter().map(|other| Share::new(link, pick.clone(), other.clone())));
         }
         let work = Extracting::new(link, extractions, shares, notes);
-        let columns = work.names().map(ColumnSource::measured);
-        Ok((Gives::Table(TableSource::new(link, columns)), Work::Cases(Box::new(work))))
+        Ok((Gives::Table(TableSource::measured(link, work.names())), Work::Cases(Box::new(work))))
     }
 }
 

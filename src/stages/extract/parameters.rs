@@ -8,6 +8,7 @@ use crate::bounded::{Count, Positive};
 use crate::features::{
     Aggregation, Binning, Family, MOST_DISTANCE, MOST_LEVELS, Norm, Resegment, Settings,
 };
+use crate::image::Orientation;
 use crate::image::filter::Filter;
 use crate::spelling;
 use crate::stages::{Convention, Link, Reference};
@@ -28,6 +29,11 @@ pub struct Extract {
     /// Other regions, such as lesions. Gives the share of each region that each of them fills.
     #[serde(default)]
     pub(super) share_of: Vec<Reference>,
+    /// Computes only these of its columns: names, or patterns with `*` and `?`.
+    #[serde(default)]
+    pub(super) columns: Vec<Located<String>>,
+    /// Under `pyradiomics`, a scan is turned to this order if its own would change what is measured.
+    pub(super) voxel_order: Option<Orientation>,
     /// A PyRadiomics parameter file, in place of all keys below.
     pub(super) params: Option<Located<String>>,
     /// Whole families. Without this key and `features`, those of the convention.

@@ -24,7 +24,11 @@ impl Share {
 
     /// The name of each value of one region, after that region's own.
     pub fn columns(&self) -> Vec<String> {
-        self.of.names.iter().map(|name| format!("original_share_{name}")).collect()
+        self.of.names.iter().map(|name| Self::column(name)).collect()
+    }
+
+    pub fn column(other: &str) -> String {
+        format!("original_share_{other}")
     }
 
     pub fn run(&self, case: &mut CaseRun) {

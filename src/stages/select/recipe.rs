@@ -7,11 +7,13 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::VERSION;
+use crate::cohort;
 use crate::engine::{Definition, Failure, StageId, State, Task};
-use crate::learn::{self, Base, RecipeFit, Trace, Training};
+use crate::learn::{self, Base, FittedRecipe, RecipeFit, Trace, Training};
 use crate::stages::cohort_run::positions;
 use crate::stages::cross_validate::Fitted;
 use crate::stages::fitting::{self, TrainingSet};
+use crate::stages::frozen::Lineage;
 use crate::stages::resample::Resample;
 use crate::stages::split::{PARTITION, PATIENT, Partitions, TARGET, TRAIN};
 use crate::stages::table::TableSource;
@@ -50,6 +52,30 @@ impl Recipe {
         let mut next =
             self.predictors.chosen.iter().filter_map(|names| names.range(prefix.clone()..).next());
         next.any(|name| name.starts_with(&prefix))
+    }
+
+    /// Each column and label that `fitted` reads, and where it comes from. `derived` are the steps
+    /// of the cohort.
+    pub fn lineages(
+        &self,
+        fitted: &FittedRecipe,
+        derived: &[cohort::Step],
+    ) -> Vec<(String, Lineage)> {
+        let Predictors { tables, chosen, bases, .. } = &*self.predictors;
+        let of_tables = fitted.predictors().filter_map(|name| {
+            let (table, _) = tables.iter().zip(chosen).find(|(_, chosen)| chosen.contains(name))?;
+            Some((name.to_owned(), table.lineage(name, derived)))
+        });
+        let labels = self.method.steps.iter().flat_map(|step| step.labels());
+        let labels = labels.map(|name| (name.to_owned(), Lineage::in_cohort(derived, name)));
+        let mut all = IndexMap::<_, _>::from_iter(labels.chain(of_tables));
+        for base in bases {
+            let inner = fitted.base(&base.name).map(|it| base.recipe.lineages(it, derived));
+            all.extend(
+                inner.into_iter().flatten().map(|it| (Base::column(&base.name, &it.0), it.1)),
+            );
+        }
+        all.into_iter().collect()
     }
 
     /// Fits it on all training rows.

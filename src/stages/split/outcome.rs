@@ -29,7 +29,7 @@ pub enum Type {
 }
 
 /// Tables hold an outcome as its target: the number, or the position of the class.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OutcomeKind {
     /// Of two, the second is the positive one.

@@ -5,6 +5,8 @@ mod hypotheses;
 mod model;
 mod subgroups;
 
+pub use model::SCORED_BY;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -12,13 +12,15 @@ use crate::stages::cohort_run::positions;
 use crate::stages::cross_validate::{Fitted, MODEL};
 use crate::stages::evaluation::{Evaluation, Pool};
 use crate::stages::scorer::Scorer;
-use crate::stages::split::PARTITION;
+use crate::stages::split::{PARTITION, TRAIN};
 use crate::stages::{CohortRun, CohortWork, Gives, Link, Outputs, Reference, Work, fitting};
 use crate::stats;
 use crate::table::{Table, tabulate};
 use crate::yaml::Fault;
 
 pub const FEATURES: &str = "features";
+/// The output that names each held-out partition, and the model that was scored on it.
+pub const SCORED_BY: &str = "scored by";
 
 pub fn link(test: &Test, from: &Reference, link: &Link) -> Result<(Gives, Work), Fault> {
     let fitted = link.input(from, "a `cross-validate` stage", |gives| match gives {
@@ -93,12 +95,25 @@ impl CohortWork for Testing {
         });
         let mut outputs = self.evaluation.run(run, scored);
         outputs.insert(FEATURES, features);
+        outputs.insert(SCORED_BY, self.scored_by(run, scored, State::all([selection, model])));
         outputs.extend(self.subgroups.run(run, &self.evaluation, scored, pools));
         outputs
     }
 }
 
 impl Testing {
+    fn scored_by(&self, run: &CohortRun, scored: State, model: State) -> State {
+        let task = run.task(&self.evaluation.define(SCORED_BY, json!({}))).reads("scores", scored);
+        run.engine.view(task.reads(MODEL, model), || {
+            let State::Ready(model) = model else { return Err(Failure::Interrupted) };
+            let mut names = run.engine.read(scored)?.texts(PARTITION)?.to_vec();
+            names.dedup();
+            names.retain(|name| name != TRAIN);
+            let models = vec![model.to_hex()[..16].to_owned(); names.len()];
+            Ok(Table::default().with_values(PARTITION, names).with_values(MODEL, models))
+        })
+    }
+
     /// With two classes, the AUC of each selected feature by itself. Below 0.5, it falls with the outcome.
     fn single_features(
         &self,

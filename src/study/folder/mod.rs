@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use crate::spelling;
 use crate::store::{self, Hash, WriteError};
-pub(super) use record::{FORMAT, RECORD};
+pub(super) use record::{FORMAT, RECORD, TEST_USE};
 use visit::Visit;
 
 /// Holds the last set while a run makes the next.
@@ -29,6 +29,8 @@ pub struct ResultsFolder {
     claims: record::Claims,
     /// Whose finished results it held then.
     pub earlier_study: Option<String>,
+    /// As those results recorded it.
+    pub(super) test_use: super::TestUse,
 }
 
 /// One file of a set.
@@ -86,9 +88,10 @@ impl ResultsFolder {
     /// Refuses a folder whose `run.json` is not ours, before any work is spent on it.
     pub fn open(path: PathBuf) -> Result<Self, ResultsError> {
         let mut claims = BTreeSet::new();
-        let earlier_study =
-            Visit::begin(&path, &mut claims)?.record().and_then(record::Record::study);
-        Ok(Self { path, claims, earlier_study })
+        let visit = Visit::begin(&path, &mut claims)?;
+        let earlier_study = visit.record().and_then(record::Record::study);
+        let test_use = visit.record().map(record::Record::test_use).unwrap_or_default();
+        Ok(Self { path, claims, earlier_study, test_use })
     }
 
     /// The files that earlier runs made from each content. With them, a set of files that are made

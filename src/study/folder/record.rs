@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::store::Hash;
+use crate::study::TestUse;
 
 pub const RECORD: &str = "run.json";
 pub const FORMAT: &str = "pleura run 2";
+pub const TEST_USE: &str = "models_scored";
 const FILES: &str = "files";
 const CLAIMS: &str = "claims";
 const UNFINISHED: &str = "unfinished";
@@ -66,6 +68,10 @@ impl Record {
 
     pub fn study(&self) -> Option<String> {
         self.0.get("study")?.as_str().map(str::to_owned)
+    }
+
+    pub fn test_use(&self) -> TestUse {
+        self.0.get(TEST_USE).and_then(|it| TestUse::deserialize(it).ok()).unwrap_or_default()
     }
 
     pub fn is_finished(&self) -> bool {

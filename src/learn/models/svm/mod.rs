@@ -65,6 +65,10 @@ struct Boundary {
 }
 
 impl Score for Machine {
+    fn holds_training_rows(&self) -> bool {
+        true
+    }
+
     fn score(&self, features: &[f64]) -> Vec<f64> {
         let distances = self.support.chunks(features.len()).map(|it| squared_distance(it, features));
         let kernel: Vec<f64> = distances.map(|distance| (-self.gamma * distance).exp()).collect();

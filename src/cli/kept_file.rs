@@ -1,4 +1,4 @@
-//! Masks that people may have corrected by hand.
+//! Masks and models that are written for people, who may have corrected or published them since.
 
 use std::path::Path;
 
