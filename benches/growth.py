@@ -35,13 +35,30 @@ stages:
   selected: {select: {from: features, split: parts, %s}}
 """
 FITTED = "  fitted: {cross-validate: {from: selected, model: %s, folds: 2}}\n"
-STEPS = """impute standardize variance near_zero_variance spearman pca t_test mann_whitney
-    univariate_logistic lasso elastic_net top_gini""".split()
-MODELS = (
-    """logistic svm knn decision_tree random_forest adaboost gradient_boosting
-    newton_boosting""".split()
-    + ["{oblivious_boosting: {trees: 100}}"]
-)
+STEPS = [
+    "impute",
+    "standardize",
+    "variance",
+    "near_zero_variance",
+    "spearman",
+    "pca",
+    "t_test",
+    "mann_whitney",
+    "univariate_logistic",
+    "lasso",
+    "elastic_net",
+    "top_gini",
+]
+MODELS = [
+    "logistic",
+    "svm",
+    "knn",
+    "decision_tree",
+    "random_forest",
+    "adaboost",
+    "gradient_boosting",
+    "newton_boosting",
+] + ["{oblivious_boosting: {trees: 100}}"]
 # The rows and columns of the smaller table, and of the larger.
 SHAPES = {"rows": [(1_000, 100), (10_000, 100)], "columns": [(100, 2_000), (100, 20_000)]}
 

@@ -16,7 +16,7 @@ def main(scan_path: str, lungs_path: str, folder: Path) -> None:
     # A ball of about 200 voxels, in the whole scan and in a crop of it.
     axes = numpy.ogrid[tuple(slice(size) for size in lungs.GetSize()[::-1])]
     ball = sum((axis - at) ** 2 for axis, at in zip(axes, centre)) <= 13
-    nodule = sitk.GetImageFromArray(ball.astype("uint8"))
+    nodule = sitk.GetImageFromArray(numpy.uint8(ball))
     nodule.CopyInformation(scan)
     sitk.WriteImage(nodule, folder / "nodule.nii.gz")
     for name, image in [("crop", scan), ("crop-nodule", nodule)]:

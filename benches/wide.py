@@ -48,8 +48,13 @@ stages:
   derived: {{filter: {{images: [{IMAGES["all"][1]}]}}}}
   features: {{extract: {{from: derived, regions: %s}}}}
 """
-FEATURES = """firstorder_Mean glcm_Contrast glrlm_RunEntropy glszm_ZoneEntropy
-    gldm_DependenceEntropy""".split()
+FEATURES = [
+    "firstorder_Mean",
+    "glcm_Contrast",
+    "glrlm_RunEntropy",
+    "glszm_ZoneEntropy",
+    "gldm_DependenceEntropy",
+]
 MODEL = """\
   parts: {split: {outcome: outcome}}
   selected: {select: {from: features, split: parts, columns: [%s], steps: standardize}}
