@@ -3,7 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::PoisonError;
+use std::sync::{LazyLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
@@ -89,11 +89,14 @@ pub fn stamp_of(files: &[PathBuf]) -> io::Result<Option<Hash>> {
 
 /// The hash of the files' stamps, and how far that can be trusted.
 fn look_at(files: &[PathBuf]) -> io::Result<(Hash, Settling)> {
-    let mut files: Vec<_> = files.iter().map(std::path::absolute).collect::<io::Result<_>>()?;
+    // A path only labels its stamp here, so the working folder need not be asked for each time.
+    static START: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    let labelled = |file| (PathBuf::from_iter(START.join(file).components()), file);
+    let mut files = Vec::from_iter(files.iter().map(labelled));
     files.sort();
     let (mut digest, mut settling, now) = (Digest::of("stamp"), Settling::Over, now());
-    for path in files {
-        let stamp = Stamp::of(&std::fs::metadata(&path)?)?;
+    for (path, file) in files {
+        let stamp = Stamp::of(&std::fs::metadata(file)?)?;
         digest.bytes(path.as_os_str().as_encoded_bytes()).number(stamp.length).number(stamp.inode);
         for time in [stamp.modified, stamp.changed] {
             digest.number(time.as_secs()).number(time.subsec_nanos().into());

@@ -60,28 +60,39 @@ pub fn content_hash(table: &Table) -> Hash {
         digest.text(name).text(value);
     }
     let columns: Vec<_> = table.columns().collect();
-    let columns_a_job = (1 << 16) / table.rows().max(1);
-    let columns = columns.par_iter().with_min_len(columns_a_job);
-    digest.hashes(&columns.map(|(name, column)| column_hash(name, column)).collect::<Vec<_>>());
-    digest.finish()
+    let groups = columns.par_chunks((VALUES_A_GROUP / table.rows().max(1)).max(1));
+    digest.hashes(&groups.map(group_hash).collect::<Vec<_>>()).finish()
 }
 
-fn column_hash(name: &str, column: &Column) -> Hash {
-    let mut digest = Digest::of(name);
-    match column {
-        Column::Number(values) => {
-            // Every NaN is the one missing value, whatever its sign or payload.
-            let bits = |value: &f64| if value.is_nan() { u64::MAX } else { value.to_bits() };
-            let bytes: Vec<_> = values.iter().map(|value| bits(value).to_le_bytes()).collect();
-            digest.text("number").bytes(bytes.as_flattened());
-        }
-        Column::Whole(values) => {
-            let wide = |value: &Option<i32>| value.map_or(i64::MAX, i64::from).to_le_bytes();
-            digest.text("whole").bytes(values.iter().map(wide).collect::<Vec<_>>().as_flattened());
-        }
-        Column::Text(values) => {
-            values.iter().fold(digest.text("text"), |digest, value| digest.text(value));
+/// BLAKE3 runs on vectors only over long inputs, so short columns are hashed together.
+const VALUES_A_GROUP: usize = 1 << 14;
+
+fn group_hash(columns: &[(&str, &Column)]) -> Hash {
+    let mut bytes = Vec::with_capacity(8 * columns.len() * (columns[0].1.rows() + 16));
+    let text = |bytes: &mut Vec<u8>, text: &str| {
+        bytes.extend((text.len() as u64).to_le_bytes());
+        bytes.extend(text.as_bytes());
+    };
+    for (name, column) in columns {
+        text(&mut bytes, name);
+        bytes.extend((column.rows() as u64).to_le_bytes());
+        match column {
+            Column::Number(values) => {
+                // Every NaN is the one missing value, whatever its sign or payload.
+                let bits = |value: &f64| if value.is_nan() { u64::MAX } else { value.to_bits() };
+                text(&mut bytes, "number");
+                bytes.extend(values.iter().flat_map(|value| bits(value).to_le_bytes()));
+            }
+            Column::Whole(values) => {
+                text(&mut bytes, "whole");
+                let wide = |value: &Option<i32>| value.map_or(i64::MAX, i64::from).to_le_bytes();
+                bytes.extend(values.iter().flat_map(wide));
+            }
+            Column::Text(values) => {
+                text(&mut bytes, "text");
+                values.iter().for_each(|value| text(&mut bytes, value));
+            }
         }
     }
-    digest.finish()
+    blake3::hash(&bytes)
 }

@@ -127,8 +127,9 @@ impl Index {
         let (stamps, entries) = self.content.split_at_checked(FOLDERS * OUT_LEN)?;
         (stamps.as_chunks().0[folder(name)] == *stamp.as_bytes()).then_some(())?;
         let entries = entries.as_chunks::<{ size_of::<Name>() + size_of::<Answer>() }>().0;
-        let at = entries.binary_search_by(|entry| entry[..name.len()].cmp(name)).ok()?;
-        entries[at].last_chunk().copied()
+        let head = |bytes: &[u8]| bytes.first_chunk().copied().map(u64::from_be_bytes);
+        let entry = entries.get(entries.partition_point(|entry| head(entry) < head(name)))?;
+        entry.strip_prefix(name)?.try_into().ok()
     }
 }
 
