@@ -14,6 +14,7 @@ pub mod network;
 mod panics;
 pub mod phantom;
 pub mod report;
+mod simd;
 mod spelling;
 pub mod stages;
 pub mod stats;

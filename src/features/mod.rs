@@ -40,7 +40,7 @@ use crate::image::{Bounds, Region, Scan};
 /// Answers each request with the features of each of its regions. An answer depends neither on the
 /// other requests, nor on the number of threads, nor on the processor's vector instructions.
 pub fn extract(scan: &Scan, requests: &[Request]) -> Vec<Result<Vec<Features>, Failed>> {
-    batch::extract(fearless_simd::Level::new(), scan, requests)
+    batch::extract(crate::simd::level(), scan, requests)
 }
 
 /// Some families of features, of one derived image, in some regions.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use multiversion::multiversion;
 use rayon::prelude::*;
 
@@ -123,7 +123,7 @@ fn multiply<T>(
 }
 
 fn narrow(rows: Block<i16>, columns: Block<i16>) -> [[f64; BLOCK]; BLOCK] {
-    dispatch!(Level::new(), simd => narrow_in(simd, rows, columns))
+    dispatch!(crate::simd::level(), simd => narrow_in(simd, rows, columns))
 }
 
 #[inline(always)]

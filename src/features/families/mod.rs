@@ -1,22 +1,8 @@
 //! Each feature's names and formula. A family of either convention is a view of one of these tables.
 
-mod cooccurrence;
-mod dependences;
-mod differences;
-mod distance_zones;
-mod flat_shape;
-mod fractal;
-mod histogram;
-mod lung;
-mod peaks;
 #[cfg(test)]
 mod reference;
-mod runs;
-mod shape;
-mod size_zones;
-mod statistics;
 mod table;
-mod volume_histogram;
 
 pub use table::{Entry, Part, Reads};
 
@@ -27,27 +13,27 @@ const IBSI: Option<Convention> = Some(Convention::Ibsi);
 const PYRADIOMICS: Option<Convention> = Some(Convention::Pyradiomics);
 
 families! {
-    Shape "shape" "Shape": PYRADIOMICS, Outline, shape;
-    Shape2D "shape2D" "Shape of one slice": PYRADIOMICS, Outline, flat_shape;
-    Firstorder "firstorder" "First order": PYRADIOMICS, Levels, statistics;
-    Glcm "glcm" "Co-occurrence matrix": PYRADIOMICS, Directions, cooccurrence;
-    Gldm "gldm" "Dependence matrix": PYRADIOMICS, Neighbours, dependences;
-    Glrlm "glrlm" "Run length matrix": PYRADIOMICS, Directions, runs;
-    Glszm "glszm" "Size zone matrix": PYRADIOMICS, Neighbours, size_zones;
-    Ngtdm "ngtdm" "Grey tone difference matrix": PYRADIOMICS, Neighbours, differences;
-    Morph "morph" "Morphology": IBSI, OutlineAndValues, shape;
-    Loc "loc" "Local intensity": IBSI, Values, peaks;
-    Stat "stat" "Statistics": IBSI, Values, statistics;
-    Ih "ih" "Intensity histogram": IBSI, Levels, histogram;
-    Ivh "ivh" "Intensity-volume histogram": IBSI, Values, volume_histogram;
-    Cm "cm" "Co-occurrence matrix": IBSI, Directions, cooccurrence;
-    Rlm "rlm" "Run length matrix": IBSI, Directions, runs;
-    Szm "szm" "Size zone matrix": IBSI, Neighbours, size_zones;
-    Dzm "dzm" "Distance zone matrix": IBSI, Neighbours, distance_zones;
-    Ngt "ngt" "Grey tone difference matrix": IBSI, Neighbours, differences;
-    Ngl "ngl" "Dependence matrix": IBSI, Neighbours, dependences;
-    Fractal "fractal" "Fractal dimension": None, Values, fractal;
-    Lung "lung" "Lung density": None, Whole, lung;
+    Shape "shape" "Shape": PYRADIOMICS, Outline, mod shape;
+    Shape2D "shape2D" "Shape of one slice": PYRADIOMICS, Outline, mod flat_shape;
+    Firstorder "firstorder" "First order": PYRADIOMICS, Levels, mod statistics;
+    Glcm "glcm" "Co-occurrence matrix": PYRADIOMICS, Directions, mod cooccurrence;
+    Gldm "gldm" "Dependence matrix": PYRADIOMICS, Neighbours, mod dependences;
+    Glrlm "glrlm" "Run length matrix": PYRADIOMICS, Directions, mod runs;
+    Glszm "glszm" "Size zone matrix": PYRADIOMICS, Neighbours, mod size_zones;
+    Ngtdm "ngtdm" "Grey tone difference matrix": PYRADIOMICS, Neighbours, mod differences;
+    Morph "morph" "Morphology": IBSI, OutlineAndValues, use shape;
+    Loc "loc" "Local intensity": IBSI, Values, mod peaks;
+    Stat "stat" "Statistics": IBSI, Values, use statistics;
+    Ih "ih" "Intensity histogram": IBSI, Levels, mod histogram;
+    Ivh "ivh" "Intensity-volume histogram": IBSI, Values, mod volume_histogram;
+    Cm "cm" "Co-occurrence matrix": IBSI, Directions, use cooccurrence;
+    Rlm "rlm" "Run length matrix": IBSI, Directions, use runs;
+    Szm "szm" "Size zone matrix": IBSI, Neighbours, use size_zones;
+    Dzm "dzm" "Distance zone matrix": IBSI, Neighbours, mod distance_zones;
+    Ngt "ngt" "Grey tone difference matrix": IBSI, Neighbours, use differences;
+    Ngl "ngl" "Dependence matrix": IBSI, Neighbours, use dependences;
+    Fractal "fractal" "Fractal dimension": None, Values, mod fractal;
+    Lung "lung" "Lung density": None, Whole, mod lung;
 }
 
 /// The names of the features that are a true 0 for an empty region.

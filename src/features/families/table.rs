@@ -74,8 +74,11 @@ pub fn ratio_or(limit: f64, dividend: f64, divisor: f64) -> f64 {
 }
 
 /// Declares `Family` from modules that each have their `FEATURES` and a kernel called `compute`.
+/// `mod` declares the module too, and `use` shares that of an earlier family.
 macro_rules! families {
-    ($($family:ident $name:literal $title:literal: $convention:expr, $reads:ident, $module:ident;)*) => {
+    ($($family:ident $name:literal $title:literal: $convention:expr, $reads:ident, $(mod $new:ident)? $(use $known:ident)?;)*) => {
+        $($(mod $new;)?)*
+
         /// A class of features.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -94,8 +97,8 @@ macro_rules! families {
                         title: $title,
                         convention: $convention,
                         reads: Reads::$reads,
-                        entries: || table::entries($module::FEATURES),
-                        kernel: $module::compute,
+                        entries: || table::entries($($new)?$($known)?::FEATURES),
+                        kernel: $($new)?$($known)?::compute,
                     },)*
                 }
             }

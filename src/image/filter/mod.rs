@@ -235,7 +235,7 @@ pub struct Workspace {
 
 impl Default for Workspace {
     fn default() -> Self {
-        Self::new(Level::new())
+        Self::new(crate::simd::level())
     }
 }
 

@@ -175,7 +175,7 @@ impl Window {
         for (weights, start) in weights.iter_mut().zip(source.start).take(2) {
             weights.iter_mut().flatten().for_each(|tap| tap.0 -= start);
         }
-        Self { simd: Level::new(), bounds, source, weights }
+        Self { simd: crate::simd::level(), bounds, source, weights }
     }
 
     /// Hands each new row of slice `z` to `take`, with its `y`.

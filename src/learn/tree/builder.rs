@@ -78,7 +78,7 @@ impl<'a> Builder<'a> {
             gains: Vec::new(),
             rows: Vec::new(),
             leaves: Vec::new(),
-            simd: Level::new(),
+            simd: crate::simd::level(),
             pending: Vec::new(),
             total: Vec::new(),
             search: Search::default(),

@@ -3,7 +3,7 @@
 //! It maximises `aims . w - w K w / 2` over weights that add up to zero, each within its bounds.
 //! A case that does not train has both bounds at zero, so its decision value comes at no extra cost.
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::kernel::{Kernel, LANES};
 
@@ -62,7 +62,7 @@ impl<'a> Solver<'a> {
         self.raise_cost(cost);
         let bounds = |side: fn(f64, f64) -> f64| self.signs.iter().map(|it| side(it * cost, 0.0)).collect();
         let (lows, highs): (Vec<f64>, Vec<f64>) = (bounds(f64::min), bounds(f64::max));
-        let middle = dispatch!(Level::new(), simd => self.optimise(simd, &lows, &highs, tolerance));
+        let middle = dispatch!(crate::simd::level(), simd => self.optimise(simd, &lows, &highs, tolerance));
         let free = (0..lows.len()).filter(|&at| lows[at] < self.weights[at] && self.weights[at] < highs[at]);
         let (sum, count) = free.fold((0.0, 0.0), |(sum, count), at| (sum + self.slopes[at], count + 1.0));
         self.bias = if count > 0.0 { sum / count } else { middle };
