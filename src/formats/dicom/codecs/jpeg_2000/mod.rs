@@ -1,4 +1,12 @@
-//! JPEG 2000 and its high-throughput form, by OpenJPEG.
+//! JPEG 2000 and its high-throughput form. The common kind has a faster decoder of its own, and
+//! OpenJPEG takes whatever that declines.
+
+mod arithmetic;
+mod block;
+mod common;
+mod contexts;
+mod packets;
+mod wavelet;
 
 use jpeg2k::{DecodeParameters, Image};
 use memchr::memmem;
@@ -31,12 +39,19 @@ fn fits(data: &[u8], size: [usize; 2]) -> bool {
         && tiles(0) * tiles(1) <= MOST_TILES
 }
 
-fn decode(data: &[u8], _width: usize, samples: &mut [u16]) -> Option<()> {
-    let image =
-        Image::from_bytes_with(codestream(data), DecodeParameters::new().strict(true)).ok()?;
+fn decode(data: &[u8], width: usize, samples: &mut [u16]) -> Option<()> {
+    let data = codestream(data);
+    common::decode(data, width, samples).or_else(|| by_openjpeg(data, samples))
+}
+
+fn by_openjpeg(codestream: &[u8], samples: &mut [u16]) -> Option<()> {
+    let image = Image::from_bytes_with(codestream, DecodeParameters::new().strict(true)).ok()?;
     let [grey] = image.components() else { return None };
     // Signed values keep their lowest bits, as they do in an uncompressed file.
     let values = Some(grey.data()).filter(|values| values.len() == samples.len())?;
     samples.iter_mut().zip(values).for_each(|(sample, &value)| *sample = value as u16);
     Some(())
 }
+
+#[cfg(test)]
+mod tests;
