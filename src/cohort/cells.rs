@@ -38,6 +38,7 @@ pub(super) fn loosely(id: &str) -> String {
 }
 
 /// Without the spaces, and the quotes that a space before them hid from the CSV reader.
+#[inline]
 pub(super) fn trimmed(cell: &str) -> &str {
     let bytes = cell.as_bytes();
     if bytes.first().is_some_and(u8::is_ascii_graphic) && bytes[bytes.len() - 1].is_ascii_graphic()
@@ -52,7 +53,7 @@ pub(super) fn trimmed(cell: &str) -> &str {
 
 /// The mark before the fraction of a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Mark {
+pub(super) enum Mark {
     Point,
     Comma,
 }
@@ -103,14 +104,25 @@ pub(super) fn is_text(cell: &str) -> bool {
     read(cell, Mark::Point).or_else(|| read(cell, Mark::Comma)).is_none()
 }
 
-/// Whether some cell shows a decimal comma, and none disagrees.
-pub(super) fn have_decimal_commas<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
-    let mut marks = cells.filter_map(only_mark).peekable();
-    marks.peek().is_some() && marks.all(|mark| mark == Mark::Comma)
+/// A number without thousands separators, or a blank, along with the mark that it has.
+pub(super) fn plain(cell: &str) -> Option<(f64, Option<Mark>)> {
+    match cell.parse() {
+        Ok(number) => Some((number, cell.contains('.').then_some(Mark::Point))),
+        Err(_) if is_missing(cell) => Some((f64::NAN, None)),
+        Err(_) => Some((with_comma(cell)?, Some(Mark::Comma))),
+    }
 }
 
-fn only_mark(cell: &str) -> Option<Mark> {
-    if !cell.contains(['.', ',']) {
+fn with_comma(cell: &str) -> Option<f64> {
+    let (whole, fraction) = cell.split_once(',')?;
+    [whole, ".", fraction].concat().parse().ok()
+}
+
+/// The mark of a cell that is a number with one of them only.
+pub(super) fn only_mark(cell: &str) -> Option<Mark> {
+    // Most text is passed over here. No number with a mark has any other letter.
+    let is_word = || cell.bytes().any(|byte| byte.is_ascii_alphabetic() && byte | 0x20 != b'e');
+    if !cell.contains(['.', ',']) || is_word() {
         return None;
     }
     match (read(cell, Mark::Point), read(cell, Mark::Comma)) {
@@ -131,7 +143,7 @@ fn read(cell: &str, mark: Mark) -> Option<f64> {
     }
     if mark == Mark::Comma
         && !cell.contains('.')
-        && let Ok(number) = cell.replace(',', ".").parse()
+        && let Some(number) = with_comma(cell).or_else(|| cell.parse().ok())
     {
         return Some(number);
     }

@@ -2,11 +2,13 @@
 
 mod cells;
 mod column;
+mod decimal;
 mod derive;
 mod files;
 mod headers;
 mod names;
 mod patients;
+mod row;
 mod rules;
 mod sheet;
 

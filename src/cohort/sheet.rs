@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::cells::{self, NotNumbers};
+use super::cells::{self, Mark, NotNumbers};
 use super::column::SheetColumn;
 use super::headers::{self, Headers};
 use super::{Names, is_missing, key, label};
@@ -166,6 +166,9 @@ impl Sheet {
 
     /// A cell such as `#REF!` must not pass for a class or a level.
     fn check_values(&self, column: &SheetColumn) -> Result<(), String> {
+        if column.plain().is_some() {
+            return Ok(());
+        }
         let Some(place) = self.first_of(column, cells::is_error) else { return Ok(()) };
         Err(format!(
             "{place}, which is an error and no value: mend or clear it, and save the file again"
@@ -174,12 +177,15 @@ impl Sheet {
 
     /// A column as numbers, or else as text along with the cells that are not numbers.
     pub fn typed(&self, column: &SheetColumn) -> Result<(Column, Option<String>), String> {
-        let written =
-            self.written.iter().filter(|column| !column.exact).flat_map(SheetColumn::cells);
-        let commas = || cells::have_decimal_commas(written.clone());
-        match cells::numbers(column.cells(), || {
-            !column.exact && *self.decimal_commas.get_or_init(commas)
-        }) {
+        let commas = || !column.exact && self.has_decimal_commas();
+        if let Some(plain) = column.plain() {
+            let shows = || column.glance().take(8).any(|cell| cells::only_mark(&cell).is_some());
+            let is_sure = |mark| shows() || commas() == (mark == Mark::Comma);
+            if plain.mark.is_none_or(is_sure) {
+                return Ok((Column::Number(plain.numbers), None));
+            }
+        }
+        match cells::numbers(column.cells(), commas) {
             Ok(numbers) => Ok((Column::Number(numbers), None)),
             Err(NotNumbers::Text) => {
                 Ok((column.cells().collect(), self.first_of(column, cells::is_text)))
@@ -189,6 +195,16 @@ impl Sheet {
                 self.cells_at(column, &rows).unwrap_or_default()
             )),
         }
+    }
+
+    /// Whether some cell shows a decimal comma, and none disagrees.
+    fn has_decimal_commas(&self) -> bool {
+        let shows = |mark| {
+            let may = |it: &&SheetColumn| it.plain().is_none_or(|plain| plain.mark == Some(mark));
+            let columns = self.written.iter().filter(|column| !column.exact).filter(may);
+            columns.flat_map(SheetColumn::glance).any(|cell| cells::only_mark(&cell) == Some(mark))
+        };
+        *self.decimal_commas.get_or_init(|| shows(Mark::Comma) && !shows(Mark::Point))
     }
 
     /// A column that must hold numbers. NaN is a blank.

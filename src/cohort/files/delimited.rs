@@ -1,11 +1,12 @@
 //! CSV and its kin.
 
 use std::borrow::Cow;
+use std::io::{self, BufRead, Read};
 
-use memchr::{memchr, memchr_iter};
+use memchr::memchr;
 use rayon::prelude::*;
 
-use super::{Content, Row, TITLE_ROWS, header_at};
+use super::{Content, Row, Source, TITLE_ROWS, check_size, header_at, split};
 use crate::spelling::counted;
 
 /// The last wins a tie.
@@ -13,15 +14,27 @@ const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
 /// The bytes that one thread parses at a time.
 const PIECE: usize = 1 << 20;
 
-pub fn read(bytes: &[u8], name: &str, id: &str) -> Result<Content, String> {
-    let mut text = crate::text::decode(bytes)?;
-    if memchr(b'\r', text.as_bytes()).is_some() {
-        text = Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"));
-    }
-    // The separator is the one that gives a header, and the most cells in it.
+pub fn read(source: &Source, name: &str, id: &str) -> Result<Content, String> {
+    let (rows, separator) = match in_pieces(&mut source.from(0), id, PIECE) {
+        Some(found) => found,
+        None => {
+            let bytes = source.whole()?;
+            let text = crate::text::decode(&bytes)?;
+            check_size(0, text.len())?;
+            in_pieces(&mut text.as_bytes(), id, PIECE).unwrap_or_else(|| {
+                let separator = separator_of(&text, id);
+                (records(&with_line_feeds(&text), separator, |_| ()).collect(), separator)
+            })
+        }
+    };
+    Ok(Content { name: name.to_owned(), rows, separator: Some(separator), apart: Vec::new() })
+}
+
+/// The one that gives a header, and the most cells in it.
+fn separator_of(text: &str, id: &str) -> u8 {
     let merit = |&separator: &u8| {
         let mut first = Vec::new();
-        for row in rows(&text, separator, 1).take(TITLE_ROWS) {
+        for row in records(text, separator, |_| ()).take(TITLE_ROWS) {
             if header_at(std::slice::from_ref(&row), id).is_some() {
                 return (true, row.cells().len());
             }
@@ -29,44 +42,60 @@ pub fn read(bytes: &[u8], name: &str, id: &str) -> Result<Content, String> {
         }
         (false, first.into_iter().max().unwrap_or(0))
     };
-    let separator = SEPARATORS.into_iter().max_by_key(merit).unwrap_or(b',');
-    let rows = in_pieces(&text, separator, PIECE);
-    Ok(Content { name: name.to_owned(), rows, separator: Some(separator) })
+    SEPARATORS.into_iter().max_by_key(merit).unwrap_or(b',')
 }
 
-/// Parses pieces of whole lines side by side. That is right unless a quoted cell spans two of them.
-fn in_pieces(text: &str, separator: u8, size: usize) -> Vec<Row> {
-    let (mut pieces, mut rest, mut line) = (Vec::new(), text, 1);
-    while !rest.is_empty() {
-        let later = rest.as_bytes().get(size..).unwrap_or_default();
-        let end = memchr(b'\n', later).map_or(rest.len(), |at| size + at + 1);
-        let piece;
-        (piece, rest) = rest.split_at(end);
-        pieces.push((piece, line));
-        line += memchr_iter(b'\n', piece.as_bytes()).count();
-    }
-    let parse = |&(piece, line): &(&str, usize)| {
-        let mut open = false;
-        let rows =
-            records(piece, separator, line, |record| open = record.as_slice().ends_with('\n'));
-        let rows: Vec<_> = rows.collect();
-        (!open).then_some(rows)
+/// Parses pieces of whole lines side by side, and gives the separator too. Nothing unless the file
+/// is UTF-8, and no quoted cell spans two pieces.
+fn in_pieces(file: &mut (dyn BufRead + Send), id: &str, size: usize) -> Option<(Vec<Row>, u8)> {
+    let mut next = || -> io::Result<_> {
+        let mut piece = Vec::with_capacity(2 * size);
+        file.take(size as u64).read_to_end(&mut piece)?;
+        file.read_until(b'\n', &mut piece)?;
+        Ok((!piece.is_empty()).then_some(piece))
     };
-    match pieces.par_iter().map(parse).collect::<Option<Vec<_>>>() {
-        Some(pieces) => pieces.into_iter().flatten().collect(),
-        None => rows(text, separator, 1).collect(),
+    let mut first = next().ok()?.unwrap_or_default();
+    if first.starts_with("\u{feff}".as_bytes()) {
+        first.drain(..3);
     }
+    let separator = separator_of(str::from_utf8(&first).ok()?, id);
+    let pieces = [Ok(first)].into_iter().chain(std::iter::from_fn(|| next().transpose()));
+    let parse = |(at, piece): (usize, io::Result<Vec<u8>>)| {
+        let piece = piece.ok().filter(|piece| memchr(0, piece).is_none())?;
+        Some((at, of_piece(str::from_utf8(&piece).ok()?, separator)?))
+    };
+    let mut pieces: Vec<_> = pieces.enumerate().par_bridge().map(parse).collect::<Option<_>>()?;
+    pieces.sort_by_key(|(at, _)| *at);
+    let count = pieces.iter().map(|(_, (rows, _))| rows.len()).sum();
+    let (mut all, mut above) = (Vec::with_capacity(count), 0);
+    for (_, (mut rows, lines)) in pieces {
+        rows.iter_mut().for_each(|row| row.line += above);
+        all.append(&mut rows);
+        above += lines;
+    }
+    Some((all, separator))
 }
 
-fn rows(text: &str, separator: u8, first_line: usize) -> impl Iterator<Item = Row> {
-    records(text, separator, first_line, |_| ())
+/// The rows and the number of line ends, unless the piece ends within quotes.
+fn of_piece(piece: &str, separator: u8) -> Option<(Vec<Row>, usize)> {
+    split::rows(piece, separator).or_else(|| {
+        let (piece, mut open) = (with_line_feeds(piece), false);
+        let rows = records(&piece, separator, |it| open = it.as_slice().ends_with('\n')).collect();
+        (!open).then(|| (rows, piece.matches('\n').count()))
+    })
+}
+
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
+        false => text.into(),
+    }
 }
 
 /// The rows that hold anything. `inspect` sees every record before it is trimmed.
 fn records(
     text: &str,
     separator: u8,
-    first_line: usize,
     mut inspect: impl FnMut(&csv::StringRecord),
 ) -> impl Iterator<Item = Row> {
     let mut builder = csv::ReaderBuilder::new();
@@ -79,19 +108,17 @@ fn records(
         // The reader's position is that of any empty lines before the row.
         let at = record.position()?;
         let empty = text.as_bytes()[at.byte() as usize..].iter().take_while(|&&byte| byte == b'\n');
-        let line = first_line + at.line() as usize - 1 + empty.count();
-        Some(Row::with_capacity(line, record.as_slice().len(), record.len()).with(&record))
+        let line = at.line() as usize + empty.count();
+        Some(Row::new(line, &record))
     });
-    rows.filter(|row| !row.text().is_empty())
+    rows.filter(|row| !row.is_empty())
 }
 
 /// What shows that a row was not split as its writer meant.
 pub fn fault_of(row: &Row, header: &Row, separator: u8) -> Option<String> {
     let wanted = header.filled();
     let is_row = |line: &str| line.split(char::from(separator)).count() >= wanted;
-    if memchr(b'\n', row.text().as_bytes()).is_some()
-        && row.cells().any(|cell| cell.lines().skip(1).any(is_row))
-    {
+    if row.has_line_break() && row.cells().any(|cell| cell.lines().skip(1).any(is_row)) {
         return Some(
             "a quote that is not closed, and so takes in the rows below: remove or close it".into(),
         );
@@ -114,12 +141,19 @@ mod tests {
     #[test]
     fn pieces_give_the_rows_of_the_whole() {
         let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
-        let plain = |row: &Row| (row.line, Vec::from_iter(row.cells().map(str::to_owned)));
-        for _ in 0..3000 {
-            let marks = ["a", "é", "1", ",", ",", "\n", "\n", "\"", " "];
-            let text: String = (0..30).map(|_| *marks.choose(&mut rng).unwrap()).collect();
-            let pieces = in_pieces(&text, b',', rng.random_range(0..12));
-            let whole: Vec<_> = rows(&text, b',', 1).map(|row| plain(&row)).collect();
+        let plain = |row: &Row| (row.line, Vec::from_iter(row.cells().map(Cow::into_owned)));
+        let marks = ["a", "é", "1", ",", ",", "\n", "\n", "\r", "\r\n", " ", ",\" b,\",", "\""];
+        for round in 0..6000 {
+            let (marks, length) = (&marks[..marks.len() - round % 2], rng.random_range(0..90));
+            let text: String = (0..length).map(|_| *marks.choose(&mut rng).unwrap()).collect();
+            let text = format!("id,a\n{text}");
+            let Some((pieces, _)) = in_pieces(&mut text.as_bytes(), "id", rng.random_range(0..99))
+            else {
+                assert!(round % 2 == 0, "{text:?}");
+                continue;
+            };
+            let text = with_line_feeds(&text);
+            let whole = Vec::from_iter(records(&text, b',', |_| ()).map(|row| plain(&row)));
             assert_eq!(Vec::from_iter(pieces.iter().map(plain)), whole, "{text:?}");
         }
     }

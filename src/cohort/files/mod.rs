@@ -2,18 +2,22 @@
 
 mod delimited;
 mod parquet;
+mod source;
+mod split;
 mod workbook;
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use bytes::Bytes;
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
-use super::column::{Row, SheetColumn, Slot};
+use super::column::{Cells, SheetColumn};
+use super::row::{Across, Row};
 use super::sheet::{Sheet, numbered};
 use super::{is_missing, key};
 use crate::spelling;
+use source::Source;
 
 /// The largest file, once unpacked.
 const MOST_BYTES: u64 = 2 << 30;
@@ -22,12 +26,16 @@ const MOST_CELLS: usize = 1 << 28;
 const TITLE_ROWS: usize = 30;
 
 /// The rows of a file that hold anything.
+#[derive(Default)]
 struct Content {
     /// The file as messages call it.
     name: String,
     rows: Vec<Row>,
     /// Between the cells, if the file is text.
     separator: Option<u8>,
+    /// By their place, the columns that the file holds as numbers. The rows leave them out, and line
+    /// 1 has their first cells.
+    apart: Vec<(usize, String, Arc<dyn Cells>)>,
 }
 
 impl Sheet {
@@ -36,21 +44,21 @@ impl Sheet {
     pub fn read(path: &Path, id_column: &str) -> Result<Self, String> {
         let (file, worksheet) = locate(path);
         let name = format!("`{}`", path.display());
-        let bytes = unpacked(&file).map_err(|cause| format!("cannot read {name}: {cause}"))?;
-        let id = key(id_column);
-        // The libraries panic on some kinds of damage.
-        let read = crate::panics::catch(|| match bytes.get(..4) {
-            Some(b"PK\x03\x04" | b"\xd0\xcf\x11\xe0") => {
-                workbook::read(&bytes, &file, worksheet, &id)
+        let content = || {
+            let source = Source::open(&file).map_err(|cause| cause.to_string())?;
+            let (id, start) = (key(id_column), source.part(0, 4).unwrap_or_default());
+            match start.as_slice() {
+                b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => {
+                    guarded(|| workbook::read(&source.whole()?, &file, worksheet, &id))
+                }
+                _ if worksheet.is_some() => {
+                    Err("it is no workbook: remove the `#` and what follows".into())
+                }
+                b"PAR1" => guarded(|| parquet::read(&source, &name, &id)),
+                _ => delimited::read(&source, &name, &id),
             }
-            _ if worksheet.is_some() => {
-                Err("it is no workbook: remove the `#` and what follows".into())
-            }
-            Some(b"PAR1") => parquet::read(bytes, &name),
-            _ => delimited::read(&bytes, &name, &id),
-        });
-        let content = read.unwrap_or_else(|cause| Err(damaged(cause)));
-        content.map_err(|cause| format!("cannot read {name}: {cause}"))?.into_sheet(id_column)
+        };
+        content().map_err(|cause| format!("cannot read {name}: {cause}"))?.into_sheet(id_column)
     }
 }
 
@@ -64,19 +72,9 @@ pub(super) fn locate(path: &Path) -> (PathBuf, Option<&str>) {
     }
 }
 
-fn unpacked(path: &Path) -> std::io::Result<Bytes> {
-    let too_large =
-        || std::io::Error::other(format!("it passes the limit of {} GiB", MOST_BYTES >> 30));
-    let bytes = match std::fs::metadata(path)?.len() {
-        size if size > MOST_BYTES => return Err(too_large()),
-        _ => Bytes::from(std::fs::read(path)?),
-    };
-    if !bytes.starts_with(b"\x1f\x8b") {
-        return Ok(bytes);
-    }
-    let mut plain = Vec::new();
-    flate2::read::MultiGzDecoder::new(&bytes[..]).take(MOST_BYTES + 1).read_to_end(&mut plain)?;
-    if plain.len() as u64 > MOST_BYTES { Err(too_large()) } else { Ok(plain.into()) }
+/// The libraries panic on some kinds of damage.
+fn guarded<T>(read: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    crate::panics::catch(read).map_err(damaged)?
 }
 
 fn damaged(cause: impl std::fmt::Display) -> String {
@@ -94,12 +92,16 @@ fn check_size(cells: usize, bytes: usize) -> Result<(), String> {
     }
 }
 
-/// Which of the first rows is the header. Of two in a row it is the lower, since a cell that is
-/// merged downward fills both.
+/// Which of the first rows is the header. If the cell below `id` is the same, it is the lower row,
+/// since a cell that is merged downward fills both.
 fn header_at(rows: &[Row], id: &str) -> Option<usize> {
-    let has_id = |row: &Row| row.cells().any(|cell| key(cell) == id);
-    let first = rows.iter().take(TITLE_ROWS).position(has_id)?;
-    Some(first + rows[first + 1..].iter().take_while(|row| has_id(row)).count())
+    // A row split at the wrong separator is one huge cell, whose key is not worth making.
+    let is_short = |cell: &str| cell.bytes().filter(u8::is_ascii_graphic).nth(id.len()).is_none();
+    let is_id = |cell: &str| is_short(cell) && key(cell) == id;
+    let mut first_rows = rows.iter().take(TITLE_ROWS).enumerate();
+    let (first, at) =
+        first_rows.find_map(|(at, row)| Some((at, row.cells().position(|it| is_id(&it))?)))?;
+    Some(first + rows[first + 1..].iter().take_while(|row| is_id(&row.cell(at))).count())
 }
 
 impl Content {
@@ -113,8 +115,8 @@ impl Content {
                 spelling::list(first.cells().filter(|cell| !cell.is_empty()))
             ));
         };
-        let mut body = self.rows.split_off(at + 1);
-        let header = &self.rows[at];
+        let all = Arc::new(std::mem::take(&mut self.rows));
+        let (header, body) = (&all[at], &all[at + 1..]);
         let mut ids = header.cells().enumerate().filter(|(_, cell)| key(cell) == id);
         let (Some((id_at, _)), None) = (ids.next(), ids.next()) else {
             return Err(format!("{name} has more than one column `{id_column}`: rename one"));
@@ -124,17 +126,32 @@ impl Content {
         }
         let cells = body.len().saturating_mul(header.filled());
         check_size(cells, 0).map_err(|cause| format!("cannot read {name}: {cause}"))?;
-        body.sort_by(|a, b| a.cell(id_at).cmp(b.cell(id_at)));
-        self.check(&body, header, id_at)?;
+        let ids = body.par_iter().map(|row| Arc::<str>::from(row.cell(id_at)));
+        let mut sorted: Vec<_> = ids.zip(at as u32 + 1..all.len() as u32).collect();
+        sorted.par_sort();
+        let (ids, order): (Vec<_>, Vec<_>) = sorted.into_iter().unzip();
+        let rows = order.iter().map(|&row| &all[row as usize]);
+        self.check(ids.iter().map(|id| &**id).zip(rows.clone()), header, id_at)?;
 
-        let ids = body.iter().map(|row| row.cell(id_at).into()).collect();
-        let lines = body.iter().map(|row| row.line).collect();
-        let rows = Slot::of(body, header.filled());
-        let named =
-            header.cells().enumerate().filter(|&(at, name)| at != id_at && !name.is_empty());
-        let columns =
-            named.map(|(at, name)| SheetColumn::view(name, &rows, at, self.separator.is_none()));
-        Ok(Sheet::of_ids(name, id_column, ids).filled(columns.collect(), self.unit(), lines))
+        let lines = Vec::from_iter(rows.map(|row| row.line));
+        let (order, exact) = (Arc::<[u32]>::from(order), self.separator.is_none());
+        let mut in_rows = header.cells().enumerate().map(|(at, name)| {
+            SheetColumn::view(
+                &name,
+                Arc::new(Across { rows: all.clone(), at }),
+                order.clone(),
+                exact,
+            )
+        });
+        let by_line: Arc<[u32]> = lines.iter().map(|&line| line as u32 - 1).collect();
+        let mut columns = Vec::new();
+        for (at, name, cells) in &self.apart {
+            columns.extend(in_rows.by_ref().take(at.saturating_sub(columns.len())));
+            columns.push(SheetColumn::view(name, cells.clone(), by_line.clone(), exact));
+        }
+        columns.extend(in_rows);
+        columns.retain(|column| !column.name.is_empty() && key(&column.name) != id);
+        Ok(Sheet::of_ids(name, id_column, ids).filled(columns, self.unit(), lines))
     }
 
     fn unit(&self) -> &'static str {
@@ -142,22 +159,25 @@ impl Content {
     }
 
     /// `body` is sorted by id.
-    fn check(&self, body: &[Row], header: &Row, id_at: usize) -> Result<(), String> {
+    fn check<'a>(
+        &self,
+        body: impl Iterator<Item = (&'a str, &'a Row)>,
+        header: &Row,
+        id_at: usize,
+    ) -> Result<(), String> {
         let (mut faults, mut sound) = (IndexMap::<_, Vec<_>>::new(), Vec::new());
-        for row in body {
-            match self.fault_of(row, header, id_at) {
+        for (id, row) in body {
+            match self.fault_of(id, row, header, id_at) {
                 Some(fault) => faults.entry(fault).or_default().push(row.line),
-                None => sound.push(row),
+                None => sound.push((id, row.line)),
             }
         }
-        for same in
-            sound.chunk_by(|a, b| a.cell(id_at) == b.cell(id_at)).filter(|same| same.len() > 1)
-        {
+        for same in sound.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
             let fault = format!(
                 "the same id `{}`: give each case its own, and name their patient in a column `patient`",
-                same[0].cell(id_at)
+                same[0].0
             );
-            faults.insert(fault, same.iter().map(|row| row.line).collect());
+            faults.insert(fault, same.iter().map(|&(_, line)| line).collect());
         }
         faults.sort_by_cached_key(|_, lines| lines.iter().min().copied());
         let messages = faults.into_iter().map(|(fault, lines)| {
@@ -169,13 +189,13 @@ impl Content {
     }
 
     /// What the row has that it should not.
-    fn fault_of(&self, row: &Row, header: &Row, id_at: usize) -> Option<String> {
+    fn fault_of(&self, id: &str, row: &Row, header: &Row, id_at: usize) -> Option<String> {
         if let Some(fault) =
             self.separator.and_then(|separator| delimited::fault_of(row, header, separator))
         {
             return Some(fault);
         }
-        let fault = match row.cell(id_at) {
+        let fault = match id {
             id if is_missing(id) || super::cells::is_error(id) => {
                 "no id: give one, or remove what is not a case"
             }
@@ -186,3 +206,6 @@ impl Content {
         Some(fault.to_owned())
     }
 }
+
+#[cfg(test)]
+mod tests;

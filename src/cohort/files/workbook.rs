@@ -45,7 +45,7 @@ pub fn read(bytes: &[u8], path: &Path, wanted: Option<&str>, id: &str) -> Result
         format!("it has no worksheet `{name}`: {}", spelling::hint(name, known))
     })?;
     let name = if all.len() > 1 { format!("`{path}#{worksheet}`") } else { format!("`{path}`") };
-    Ok(Content { name, rows, separator: None })
+    Ok(Content { name, rows, ..Content::default() })
 }
 
 fn rows(book: &mut Book, worksheet: &str) -> Result<Vec<Row>, String> {
@@ -78,7 +78,7 @@ fn rows(book: &mut Book, worksheet: &str) -> Result<Vec<Row>, String> {
         row.iter().for_each(|((_, at), text)| texts[*at as usize] = text);
         rows.push(Row::new(line as usize + 1, texts));
     }
-    rows.retain(|row| !row.text().is_empty());
+    rows.retain(|row| !row.is_empty());
     Ok(rows)
 }
 
