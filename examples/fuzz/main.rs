@@ -6,6 +6,7 @@
 mod allocator;
 mod mutation;
 mod parsers;
+mod texts;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -79,7 +80,7 @@ fn fuzz(
             // Slices that are all damaged alike still agree with each other.
             let (damage, damaged) = (rng.random(), rng.random_range(1..=files.len()));
             for (_, bytes) in &mut files[..damaged] {
-                mutation::damage(bytes, parser.is_codec, &mut ChaCha8Rng::seed_from_u64(damage));
+                mutation::damage(bytes, parser.content, &mut ChaCha8Rng::seed_from_u64(damage));
             }
             files.iter().for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
             let outcome = (parser.read)(&folder.join(&files[0].0));

@@ -32,17 +32,33 @@ const NUMERALS: [&str; 16] = [
 ];
 const PIXEL_DATA: &[u8] = b"\xe0\x7f\x10\x00";
 
-/// For a codec, only what follows the attributes of a DICOM file is damaged.
-pub fn damage(file: &mut Vec<u8>, is_codec: bool, rng: &mut ChaCha8Rng) {
+#[derive(Clone, Copy)]
+pub enum Content {
+    Binary,
+    /// Only what follows the attributes of a DICOM file is damaged.
+    Codec,
+    /// With the words that mean something in it, between backticks.
+    Text(&'static str),
+}
+
+pub fn damage(file: &mut Vec<u8>, kind: Content, rng: &mut ChaCha8Rng) {
     // Damage to gzipped bytes seldom gets past their checksum.
     let mut content = Vec::new();
     if GzDecoder::new(file.as_slice()).read_to_end(&mut content).is_ok() && rng.random_ratio(7, 8) {
-        damage(&mut content, is_codec, rng);
+        damage(&mut content, kind, rng);
         let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
         encoder.write_all(&content).unwrap();
         *file = encoder.finish().unwrap();
         return;
     }
+    // Most damage to single bytes leaves no valid text.
+    if let Content::Text(words) = kind
+        && rng.random_ratio(7, 8)
+    {
+        let words = Vec::from_iter(words.split('`'));
+        return (0..1 << rng.random_range(0..3)).for_each(|_| reword(file, &words, rng));
+    }
+    let is_codec = matches!(kind, Content::Codec);
     let start = memchr::memmem::find(file, PIXEL_DATA).filter(|_| is_codec).unwrap_or(0);
     for _ in 0..1 << rng.random_range(0..3) {
         // Half of the damage lands near the start, where the header is.
@@ -52,6 +68,24 @@ pub fn damage(file: &mut Vec<u8>, is_codec: bool, rng: &mut ChaCha8Rng) {
             mutate(file, start + rng.random_range(0..length), rng);
         }
     }
+}
+
+/// Puts one of `words`, a numeral or a copy of some words before the next ones, or in their place.
+fn reword(file: &mut Vec<u8>, words: &[&str], rng: &mut ChaCha8Rng) {
+    let is_end = |&at: &usize| file.get(at).is_none_or(|byte| b" \t\n,;:[]{}".contains(byte));
+    let ends = Vec::from_iter((0..=file.len()).filter(is_end));
+    let [old, copied] = [(); 2].map(|()| {
+        let first = rng.random_range(0..ends.len());
+        let count = *[0, 1, 1, 1, 2, 8].choose(rng).unwrap();
+        let end = ends[(first + count).min(ends.len() - 1)];
+        end.min(ends[first] + 1)..end
+    });
+    let new = match rng.random_range(0..4) {
+        0 => file[copied].to_vec(),
+        1 => NUMERALS.choose(rng).unwrap().as_bytes().to_vec(),
+        _ => words.choose(rng).unwrap().as_bytes().to_vec(),
+    };
+    file.splice(old, new);
 }
 
 fn mutate(file: &mut Vec<u8>, at: usize, rng: &mut ChaCha8Rng) {

@@ -7,15 +7,18 @@ use std::sync::LazyLock;
 use pleura::formats::{Header, MaskFile, Wanted, check_mask, read_header, read_scan};
 use pleura::network::Network;
 
+use crate::mutation::Content;
+use crate::texts;
+
 pub struct Parser {
     pub name: &'static str,
-    pub is_codec: bool,
+    pub content: Content,
     /// Paths below `tests/data`. Those joined by a space are read together, from the first.
     seeds: &'static [&'static str],
     pub read: fn(&Path) -> Result<(), String>,
 }
 
-pub const PARSERS: [Parser; 13] = [
+pub const PARSERS: [Parser; 15] = [
     parser(
         "nifti",
         scan_and_mask,
@@ -101,9 +104,26 @@ pub const PARSERS: [Parser; 13] = [
         ],
     ),
     parser("onnx", network, &["unets/operators.onnx"]),
+    Parser {
+        name: "sheet",
+        content: Content::Text(texts::SHEET_WORDS),
+        seeds: &[
+            "sheets/clinic.csv",
+            "sheets/european.csv",
+            "sheets/tabs.tsv",
+            "sheets/packed.csv.gz",
+        ],
+        read: texts::sheet,
+    },
+    Parser {
+        name: "yaml",
+        content: Content::Text(texts::YAML_WORDS),
+        seeds: &["sheets/clinic.yaml"],
+        read: texts::study,
+    },
 ];
 
-const DATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data");
+pub const DATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data");
 
 impl Parser {
     /// The name and content of each file of each seed.
@@ -121,11 +141,11 @@ const fn parser(
     read: fn(&Path) -> Result<(), String>,
     seeds: &'static [&'static str],
 ) -> Parser {
-    Parser { name, is_codec: false, seeds, read }
+    Parser { name, content: Content::Binary, seeds, read }
 }
 
 const fn codec(name: &'static str, seeds: &'static [&'static str]) -> Parser {
-    Parser { name, is_codec: true, seeds, read: scan }
+    Parser { name, content: Content::Codec, seeds, read: scan }
 }
 
 fn scan(path: &Path) -> Result<(), String> {
