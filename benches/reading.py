@@ -9,16 +9,13 @@ series in a folder.
 """
 
 import argparse
-import json
-import resource
-import subprocess
-import time
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from peers import LUNG, ROOT, SHARED, WORK
+from peers import LUNG, SHARED, WORK
+from timers import Times, build_timer, ratios, run_timer, times_of
 
 sitk, pydicom = import_module("SimpleITK"), import_module("pydicom")
 
@@ -52,43 +49,21 @@ def main() -> None:
     parser.add_argument("--repeat", type=int, default=3)
     parser.add_argument("--timer", type=Path, help="a build of benches/reading.rs")
     arguments = parser.parse_args()
-    timer, repeat = arguments.timer or build_timer(), arguments.repeat
+    timer, repeat = arguments.timer or build_timer("reading"), arguments.repeat
     print("| Input | pleura, ms | SimpleITK, ms | Ratio | Ratio of processor time |")
     print("|---|---|---|---|---|")
     for name in sorted([*REAL, *SYNTAXES, *FILES, ENHANCED]):
         if not arguments.words or any(word in name for word in arguments.words):
             path = REAL.get(name) or converted(name)
-            ours, theirs = pleura(timer, path, "mask" in name, repeat), simpleitk(path, repeat)
-            ratios = " | ".join(f"{b / a:.1f}" for a, b in zip(ours, theirs, strict=True))
-            print(
-                f"| {name} | {ours[0] * 1e3:.0f} | {theirs[0] * 1e3:.0f} | {ratios} |", flush=True
-            )
+            ours = pleura(timer, path, "mask" in name, repeat)
+            theirs = times_of(partial(read, path), repeat)
+            times = f"{ours[0] * 1e3:.0f} | {theirs[0] * 1e3:.0f}"
+            print(f"| {name} | {times} | {ratios(ours, theirs)} |", flush=True)
 
 
-def build_timer() -> Path:
-    command = ["cargo", "bench", "--bench", "reading", "--no-run", "--message-format", "json"]
-    lines = subprocess.check_output(command, cwd=ROOT).splitlines()
-    built = [it for it in map(json.loads, lines) if it.get("target", {}).get("name") == "reading"]
-    return Path(built[-1]["executable"])
-
-
-def pleura(timer: Path, path: Path, is_mask: bool, repeat: int) -> tuple[float, float]:
-    def spent() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before, flags = spent(), ["--mask"] * is_mask
-    seconds = subprocess.check_output([str(timer), "--repeat", str(repeat), *flags, str(path)])
-    return float(seconds), (spent() - before) / repeat
-
-
-def simpleitk(path: Path, repeat: int) -> tuple[float, float]:
-    before, times = time.process_time(), []
-    for _ in range(repeat):
-        start = time.perf_counter()
-        read(path)
-        times.append(time.perf_counter() - start)
-    return min(times), (time.process_time() - before) / repeat
+def pleura(timer: Path, path: Path, is_mask: bool, repeat: int) -> Times:
+    printed, spent = run_timer([timer, "--repeat", str(repeat), *["--mask"] * is_mask, path])
+    return float(printed), spent / repeat
 
 
 def read(path: Path) -> Any:

@@ -1,71 +1,86 @@
-"""Time the reading of wide and long CSV files beside pandas and pyarrow, on one thread each.
+"""Time the reading of wide and long sheets beside pandas and pyarrow, and print the ratios.
 
-    python3 benches/sheets.py
+    python3 benches/sheets.py [WORD ...]
 
-It needs pandas and pyarrow. Each figure is the least of three runs, from the file to columns of
-numbers. pandas is timed as it comes, although only its `round_trip` setting reads every number
-exactly, as the other two do.
+Needs pandas, pyarrow and openpyxl. Words pick inputs by name. Each time on the clock is the fastest
+of --repeat reads from the page cache, from the file to columns of numbers, and each processor time
+is their mean. pandas' C engine is timed as it comes, although only its `round_trip` setting reads
+every number exactly, as the others do.
 """
 
+import argparse
 import math
 import os
-import subprocess
-import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-SHAPES = [(530, 8_840), (10_000, 2_000)]
-RUNS = 3
-numpy, pandas, arrow, csv = map(import_module, ["numpy", "pandas", "pyarrow", "pyarrow.csv"])
+from peers import WORK
+from timers import Times, build_timer, ratios, run_timer, times_of
 
+numpy, pandas, arrow, csv, parquet = map(
+    import_module, ["numpy", "pandas", "pyarrow", "pyarrow.csv", "pyarrow.parquet"]
+)
 
-def write(path: Path, rows: int, columns: int) -> float:
-    """Writes random features at full precision, and returns their sum."""
-    values = numpy.random.default_rng(0).lognormal(0, 2, (columns, rows))
-    features = {f"feature_{at}": column for at, column in enumerate(values)}
-    csv.write_csv(arrow.table({"id": [f"case-{row}" for row in range(rows)]} | features), path)
-    return float(values.sum())
-
-
-def least_seconds(read: Callable[[], object]) -> float:
-    times = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        read()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def pleura_seconds(path: Path, total: float) -> float:
-    printed = subprocess.check_output(
-        ["cargo", "bench", "--quiet", "--bench", "sheets", "--", *[str(path)] * RUNS],
-        cwd=Path(__file__).parents[1],
-        env=os.environ | {"RAYON_NUM_THREADS": "1"},
-        text=True,
-    )
-    runs = [[float(word) for word in line.split()] for line in printed.splitlines()]
-    assert all(math.isclose(found, total, rel_tol=1e-9) for _, found in runs)
-    return min(seconds for seconds, _ in runs)
+THREADS = 2
+SHAPES = [(530, 8_840), (10_000, 2_000), (500_000, 20)]
+INPUTS = [(kind, *shape) for kind in ["csv", "parquet"] for shape in SHAPES] + [("xlsx", 500, 400)]
+# pyarrow's default blocks of 1 MB hold only a few wide rows, which slows it severalfold.
+LARGE_BLOCKS = csv.ReadOptions(block_size=1 << 24)
+PEERS: dict[str, dict[str, Callable[[Path], object]]] = {
+    "csv": {
+        "pandas, C": pandas.read_csv,
+        "pandas, pyarrow": partial(pandas.read_csv, engine="pyarrow"),
+        "pyarrow, 16 MB blocks": partial(csv.read_csv, read_options=LARGE_BLOCKS),
+    },
+    "parquet": {"pandas": pandas.read_parquet, "pyarrow": parquet.read_table},
+    "xlsx": {"pandas, openpyxl": pandas.read_excel},
+}
 
 
 def main() -> None:
-    # pyarrow's default blocks of 1 MB hold only a few rows this wide, which slows it severalfold.
-    options = csv.ReadOptions(use_threads=False, block_size=1 << 26)
-    for rows, columns in SHAPES:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "features.csv"
-            ours = pleura_seconds(path, write(path, rows, columns))
-            print(f"{rows} x {columns}: pleura {ours:.2f} s")
-            peers = {
-                "pandas": partial(pandas.read_csv, path),
-                "pyarrow": partial(csv.read_csv, path, read_options=options),
-            }
-            for name, read in peers.items():
-                theirs = least_seconds(read)
-                print(f"  {name} {theirs:.2f} s, {theirs / ours:.1f}x")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--timer", type=Path, help="a build of benches/sheets.rs")
+    arguments = parser.parse_args()
+    timer, repeat = arguments.timer or build_timer("sheets"), arguments.repeat
+    os.environ["RAYON_NUM_THREADS"] = str(THREADS)
+    arrow.set_cpu_count(THREADS)
+    print("| Input | pleura, ms | Peer | Peer, ms | Ratio | Ratio of processor time |")
+    print("|---|---|---|---|---|---|")
+    for kind, rows, columns in INPUTS:
+        path = WORK / f"sheets/{rows}x{columns}.{kind}"
+        if not arguments.words or any(word in path.name for word in arguments.words):
+            ours = pleura(timer, path, write(path, rows, columns), repeat)
+            for peer, read in PEERS[kind].items():
+                theirs = times_of(partial(read, path), repeat)
+                times = f"{ours[0] * 1e3:.0f} | {peer} | {theirs[0] * 1e3:.0f}"
+                print(f"| {path.name} | {times} | {ratios(ours, theirs)} |", flush=True)
+
+
+def write(path: Path, rows: int, columns: int) -> float:
+    """Writes random features at full precision on the first run, and returns their sum."""
+    values = numpy.random.default_rng(0).lognormal(0, 2, (columns, rows))
+    if not path.exists():
+        features = {f"feature_{at}": column for at, column in enumerate(values)}
+        table = arrow.table({"id": [f"case-{row}" for row in range(rows)]} | features)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_stem("unfinished")
+        if path.suffix == ".xlsx":
+            table.to_pandas().to_excel(unfinished, index=False)
+        else:
+            (csv.write_csv if path.suffix == ".csv" else parquet.write_table)(table, unfinished)
+        unfinished.rename(path)
+    return float(values.sum())
+
+
+def pleura(timer: Path, path: Path, total: float, repeat: int) -> Times:
+    printed, spent = run_timer([timer, *[path] * repeat])
+    runs = [[float(word) for word in line.split()] for line in printed.splitlines()]
+    assert all(math.isclose(found, total, rel_tol=1e-9) for _, found in runs)
+    return min(seconds for seconds, _ in runs), spent / repeat
 
 
 if __name__ == "__main__":
