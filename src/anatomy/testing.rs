@@ -45,3 +45,13 @@ pub fn assert_dice(found: &[Region], truth: &Volume<u8>, least: f64) {
         assert!(dice > least, "region {label} has a Dice of {dice}");
     }
 }
+
+/// Averages each `count` slices into one.
+pub fn thickened(volume: &Volume<i16>, count: usize) -> Volume<i16> {
+    let mut grid = *volume.grid();
+    grid.size[2] /= count;
+    grid.spacing[2] *= count as f64;
+    build(grid, |[x, y, z]| {
+        (0..count).map(|k| at(volume, [x, y, count * z + k]) / count as i16).sum()
+    })
+}

@@ -100,7 +100,7 @@ impl Segment {
 
 impl Verb for Segment {
     fn version(&self) -> u32 {
-        6
+        7
     }
 
     fn results(&self) -> &'static [&'static str] {

@@ -47,14 +47,15 @@ pub fn lesions(scan: &Scan, lungs: &[Region; 2]) -> [Region; 2] {
     let [opaque, solid] = [threshold, SOLID]
         .map(|least| Region::of(&hu, |value| value >= least).intersection(&lungs));
 
-    // Partial volumes make vessels and the pleura look wider by about a voxel.
-    let voxel = grid.spacing.into_iter().fold(1.5, f64::max);
+    // Partial volumes make vessels and the pleura look wider by about a voxel. A thick slice makes
+    // them fainter and taller, but no wider within it.
     let [across, back, up] = grid.spacing;
-    let thinnest = THINNEST.max(1.75 * across.max(back)).max(up.min(5.0));
+    let voxel = across.max(back).max(up.clamp(1.5, THINNEST));
+    let thinnest = THINNEST.max(1.75 * across.max(back));
     let hila = hila(&thorax.lungs);
     let wider_than = |region: &Region, radius: f64| {
-        let central = region.eroded(CROWDING * radius).dilated(CROWDING * radius + voxel);
-        let outer = region.eroded(radius).without(&hila).dilated(radius + voxel);
+        let central = cores(region, CROWDING * radius).dilated(CROWDING * radius + voxel);
+        let outer = cores(region, radius).without(&hila).dilated(radius + voxel);
         Region::union(grid, [&central, &outer]).intersection(region)
     };
     let rinds = rinds(&opaque, &thorax.lungs, &hila, thinnest).dilated(thinnest + voxel);
@@ -81,6 +82,16 @@ pub fn lesions(scan: &Scan, lungs: &[Region; 2]) -> [Region; 2] {
     });
     let lesions = Region::union(grid, nodules.iter().flatten().chain([&lesions]));
     [lesions.without(&solid), lesions.intersection(&solid)].map(|part| thorax.restore(&part))
+}
+
+/// The centres of the balls that `region` holds. In slices thicker than its radius a ball is only a
+/// disc, which the blur of the diaphragm holds as well, so the next slice must hold it too.
+fn cores(region: &Region, radius: f64) -> Region {
+    let (grid, cores) = (*region.grid(), region.eroded(radius));
+    if grid.spacing[2] <= radius * 1.001 {
+        return cores;
+    }
+    cores.intersection(&Region::union(grid, &[1, -1].map(|step| moved(&cores, [0, 0, step]))))
 }
 
 /// The middle of the opaque sheets that line the pleura. They may be thinner than other opacities.
@@ -131,7 +142,7 @@ fn threshold(hu: &Volume<i16>, lungs: &Region) -> i16 {
 mod tests {
     use super::*;
     use crate::anatomy::lungs;
-    use crate::anatomy::testing::{chest, dice, edit, hu, ill};
+    use crate::anatomy::testing::{chest, dice, edit, hu, ill, thickened};
     use crate::phantom::Disease;
 
     #[test]
@@ -156,6 +167,20 @@ mod tests {
             let millilitres = found.map(|part| part.millilitres());
             assert!(millilitres.iter().sum::<f64>() < 3.0, "{millilitres:?}");
         }
+    }
+
+    #[test]
+    fn thick_slices_keep_a_narrow_opacity_and_make_none_of_the_diaphragm() {
+        let chest = chest(1.0, 0);
+        let rod = |[x, y, z]: [f64; 3]| (x + 90.0).hypot(y - 25.0) < 4.5 && z.abs() < 25.0;
+        let ill = edit(hu(&chest), |place, value| if rod(place) { -500 } else { value });
+        let scan = Scan::I16(thickened(&ill, 6));
+        let found = Region::union(*scan.grid(), &lesions(&scan, &lungs(&scan).unwrap()));
+        let truth = thickened(&edit(hu(&chest), |place, _| 100 * i16::from(rod(place))), 6);
+        let truth = Region::of(&truth, |percent| percent > 50);
+        let kept = found.intersection(&truth).millilitres() / truth.millilitres();
+        let extra = found.without(&truth).millilitres();
+        assert!(kept > 0.8 && extra < 5.0, "{kept} kept, and {extra} mL more");
     }
 
     #[test]

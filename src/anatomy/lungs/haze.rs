@@ -24,14 +24,15 @@ pub struct Haze<'a> {
     hazy: Region,
     /// The highest mean of a mottled opacity, in HU.
     mottled: i32,
+    mediastinum: Region,
 }
 
 impl<'a> Haze<'a> {
-    pub fn new(hu: &'a Volume<i16>) -> Self {
+    pub fn new(hu: &'a Volume<i16>, right: &Region, left: &Region) -> Self {
         let fat = hu.values().iter().step_by(7).filter(|value| (HAZY..FAT).contains(value));
         let fat = quantile(fat.map(|&value| value.into()).collect(), 0.5).min(-100.0);
         let hazy = Region::of(hu, |value| (AERATED..HAZY).contains(&value));
-        Self { hu, hazy, mottled: (fat - BELOW_FAT) as i32 }
+        Self { hu, hazy, mottled: (fat - BELOW_FAT) as i32, mediastinum: between(right, left) }
     }
 
     /// The haze in the folds of `lung`, and any rind of haze along its pleura.
@@ -48,7 +49,11 @@ impl<'a> Haze<'a> {
         let mut cores = pairs.components(Within::Volume);
         let sharp = grid.spacing[0].max(grid.spacing[1]) <= SHARP;
         cores.retain(|sheet| sharp && sheet.millilitres() > THIN_RIND);
-        cores.push(hazy.eroded(voxel));
+        cores.extend(hazy.eroded(voxel).components(Within::Volume));
+        // Streaks from the beating heart and the moving diaphragm make the fat there look hazy.
+        cores.retain(|core| {
+            2 * core.intersection(&self.mediastinum).voxel_count() < core.voxel_count()
+        });
         let rind = Region::union(grid, &cores).dilated(2.0 * voxel).intersection(&hazy);
         [lung.closed(REACH).intersection(&self.hazy), rind]
     }
@@ -74,4 +79,15 @@ impl<'a> Haze<'a> {
         }
         Region::from_spans(grid, spans)
     }
+}
+
+/// What lies between the lungs, in the rows that cross both.
+fn between(right: &Region, left: &Region) -> Region {
+    let row = |span: &Span| (span.z, span.y);
+    let gaps = right.spans().chunk_by(|a, b| row(a) == row(b)).filter_map(|spans| {
+        let last = spans.last()?;
+        let next = left.spans().get(left.spans().partition_point(|span| row(span) < row(last)))?;
+        (row(next) == row(last)).then_some(Span { start: last.end, end: next.start, ..*last })
+    });
+    Region::from_spans(*right.grid(), gaps.collect())
 }

@@ -51,7 +51,7 @@ pub fn lungs(scan: &Scan) -> Result<[Region; 2], Error> {
         }
     };
 
-    let (grid, haze) = (*hu.grid(), Haze::new(hu));
+    let (grid, haze) = (*hu.grid(), Haze::new(hu, &right, &left));
     let complete = |lung: &Region, other: &Region, outward: f64| {
         let [folds, rind] = haze.beside(lung);
         let whole = attached(&Region::union(grid, [lung, &folds, &rind]), lung);

@@ -4,7 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::anatomy::testing::{assert_dice, at, build, chest, dice, edit, hu, ill};
+use crate::anatomy::testing::{assert_dice, at, build, chest, dice, edit, hu, ill, thickened};
 use crate::image::Grid;
 use crate::phantom::Disease;
 
@@ -64,11 +64,9 @@ fn copes_with_noise_and_padding() {
 #[test]
 fn copes_with_thick_slices() {
     let chest = chest(2.5, 2);
-    let [width, height, depth] = chest.scan.grid().size;
-    let grid = Grid::axial([width, height, depth / 3], [2.5, 2.5, 7.5]);
-    let mean = |[x, y, z]: [usize; 3]| (0..3).map(|k| at(hu(&chest), [x, y, 3 * z + k]) / 3).sum();
-    let truth = build(grid, |[x, y, z]| at(&chest.lungs, [x, y, 3 * z + 1]));
-    assert_found(&Scan::I16(build(grid, mean)), &truth, 0.97);
+    let scan = thickened(hu(&chest), 3);
+    let truth = build(*scan.grid(), |[x, y, z]| at(&chest.lungs, [x, y, 3 * z + 1]));
+    assert_found(&Scan::I16(scan), &truth, 0.97);
 }
 
 #[test]
@@ -104,6 +102,18 @@ fn leaves_out_gas_that_touches_a_lung() {
     }
     let found = assert_found(&Scan::I16(Volume::new(*left.grid(), values)), &chest.lungs, 0.98);
     assert!(gas.millilitres() > 50.0 && found.intersection(&gas).millilitres() < 1.0);
+}
+
+#[test]
+fn leaves_out_a_dark_streak_across_the_mediastinum() {
+    let chest = chest(2.5, 4);
+    let streak = |[x, y, z]: [f64; 3]| {
+        x.abs() < 45.0 && (y + 30.0).abs() < 10.0 && (30.0..45.0).contains(&z)
+    };
+    let scan = edit(hu(&chest), |place, value| if streak(place) { value.min(-220) } else { value });
+    let found = assert_found(&Scan::I16(scan), &chest.lungs, 0.98);
+    let middle = edit(hu(&chest), |place, _| streak(place) && place[0].abs() < 8.0);
+    assert!(!found.overlaps(&Region::of(&middle, |inside| inside)));
 }
 
 #[test]

@@ -25,6 +25,7 @@ fn opacities_at_the_pleura_are_kept_and_found() {
     let back = slice(&left, 0.25).max_by_key(|span| span.y).unwrap();
     let flank = slice(&left, 0.25).max_by_key(|span| 2 * span.y + span.end).unwrap();
     let gutter = slice(&right, 0.35).max_by_key(|span| 5 * span.y + 2 * span.end).unwrap();
+    let angle = slice(&left, 0.04).max_by_key(|span| span.y).unwrap();
     let Bounds { start, end } = right.bounds().unwrap();
     let [x, y] =
         [start[0] + (end[0] - start[0]) * 2 / 5, (start[1] + end[1]) / 2].map(|at| at as u32);
@@ -39,7 +40,10 @@ fn opacities_at_the_pleura_are_kept_and_found() {
         ("wide basal consolidation", ball(flank, flank.end - 1, 45.0), 0..40, 0.85),
         ("consolidation beside the spine", ball(gutter, gutter.end - 1, 30.0), 0..40, 0.85),
         ("consolidation on the diaphragm", ball(dome.unwrap(), x, 25.0), 0..40, 0.8),
+        // This one looks like an effusion, and is left out. It must not open a leak.
+        ("consolidation in the angle", ball(angle, middle(angle), 35.0), 0..40, 0.0),
         ("ground glass", ball(side, side.start, 40.0), -600..-400, 0.9),
+        ("ground glass in the angle", ball(angle, middle(angle), 35.0), -600..-400, 0.9),
         ("rind of 6 mm", rind(6.0), -300..-200, 0.8),
         ("mottled rind of 14 mm", rind(14.0), -500..100, 0.85),
     ] {
@@ -52,7 +56,7 @@ fn opacities_at_the_pleura_are_kept_and_found() {
         let [kept, found] = [kept, found]
             .map(|mask| mask.intersection(&opacity).millilitres() / opacity.millilitres());
         println!("{name}: {kept:.2} in the lungs, {found:.2} in the lesions, {leak:.0} mL leaked");
-        assert!(found > least && leak < 0.01 * both.millilitres(), "{name}");
+        assert!(found >= least && leak < 0.01 * both.millilitres(), "{name}");
     }
 }
 
