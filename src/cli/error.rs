@@ -4,13 +4,15 @@ use std::io;
 use std::process::ExitCode;
 
 use crate::stages::one_scan;
-use crate::{engine, study};
+use crate::{engine, slurm, study};
 
 pub enum Error {
     /// The study or the arguments are wrong.
     Usage(String),
     /// Some of the work could not be done.
     Failed(String),
+    /// By Ctrl-C.
+    Interrupted(String),
     /// Whoever read standard output has seen enough.
     BrokenPipe,
 }
@@ -24,6 +26,7 @@ impl Error {
         let (message, status) = match self {
             Self::Usage(message) => (message, 2),
             Self::Failed(message) => (message, 1),
+            Self::Interrupted(message) => (message, 130),
             Self::BrokenPipe => return ExitCode::SUCCESS,
         };
         super::say("error", message);
@@ -40,6 +43,17 @@ impl From<study::Invalid> for Error {
 impl From<engine::Error> for Error {
     fn from(error: engine::Error) -> Self {
         Self::failed(error)
+    }
+}
+
+impl From<slurm::Error> for Error {
+    fn from(error: slurm::Error) -> Self {
+        match error {
+            slurm::Error::Interrupted | slurm::Error::NotCancelled(..) => {
+                Self::Interrupted(error.to_string())
+            }
+            _ => Self::failed(error),
+        }
     }
 }
 

@@ -16,7 +16,7 @@ mod progress;
 mod run;
 mod segment;
 mod show;
-mod units;
+mod worker;
 
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -27,6 +27,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use self::error::Error;
 use crate::study::{Overrides, Scope, Study};
+use crate::units;
 
 /// Reproducible lung-CT radiomics studies from one YAML file
 #[derive(Parser)]
@@ -72,6 +73,9 @@ enum Command {
     Schema,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// Do one job's share of `run --executor slurm`
+    #[command(hide = true)]
+    Worker(worker::Arguments),
 }
 
 #[derive(Args)]
@@ -112,15 +116,7 @@ impl StudyArguments {
     }
 
     fn load_allowing(&self, until: Option<&str>, allow_programs: bool) -> Result<Study, Error> {
-        let study = Study::load(
-            &self.study,
-            &Overrides {
-                cohort: self.cohort.clone(),
-                cache: self.cache.clone(),
-                allow_programs,
-                until: until.map(str::to_owned),
-            },
-        )?;
+        let study = Study::load(&self.study, &self.overrides(until, allow_programs))?;
         if study.cohort.is_synthetic() {
             say(
                 "note",
@@ -128,6 +124,15 @@ impl StudyArguments {
             );
         }
         Ok(study)
+    }
+
+    fn overrides(&self, until: Option<&str>, allow_programs: bool) -> Overrides {
+        Overrides {
+            cohort: self.cohort.clone(),
+            cache: self.cache.clone(),
+            allow_programs,
+            until: until.map(str::to_owned),
+        }
     }
 }
 
@@ -159,6 +164,7 @@ pub fn main() -> ExitCode {
         Command::Cache(arguments) => arguments.run(),
         Command::Extract(arguments) => arguments.run(),
         Command::Segment(arguments) => arguments.run(),
+        Command::Worker(arguments) => arguments.run(),
         Command::Reference => print(crate::study::reference().as_bytes()),
         Command::Schema => print(format!("{:#}\n", crate::study::schema()).as_bytes()),
         Command::Completions { shell } => {

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::engine::{Entry, Progress};
-use crate::study::{Problem, ResultsFolder, Study};
+use crate::slurm::Watcher;
+use crate::study::{Problem, ResultsFolder, Run, Study};
 
 pub struct Terminal<'a> {
     study: &'a Study,
@@ -15,6 +16,8 @@ pub struct Terminal<'a> {
     results: Option<&'a ResultsFolder>,
     bar: ProgressBar,
     told: Mutex<HashSet<Problem>>,
+    /// When a line last stood in for the bar.
+    last_line: Mutex<Instant>,
 }
 
 impl<'a> Terminal<'a> {
@@ -26,7 +29,14 @@ impl<'a> Terminal<'a> {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(250));
         }
-        Self { study, results, bar, told: Mutex::default() }
+        Self { study, results, bar, told: Mutex::default(), last_line: Instant::now().into() }
+    }
+
+    /// For another run, which does not tell the same failures again.
+    pub fn after(run: &Run<'a>) -> Self {
+        let mut terminal = Self::new(run.study, None);
+        terminal.told = HashSet::from_iter(run.problems()).into();
+        terminal
     }
 }
 
@@ -58,6 +68,27 @@ impl Progress for Terminal<'_> {
         let Some(problem) = self.study.problem(entry) else { return };
         if self.told.lock().is_ok_and(|mut told| told.insert(problem.clone())) {
             self.bar.suspend(|| super::say("error", problem));
+        }
+    }
+}
+
+impl Watcher for Terminal<'_> {
+    fn note(&self, message: &str) {
+        self.bar.suspend(|| super::say("slurm", message));
+    }
+
+    fn waiting(&self, jobs: &str, done: usize, count: usize) {
+        /// A log file gets a line this often, since such runs are long and often unattended.
+        const BETWEEN_LINES: Duration = Duration::from_secs(60);
+        self.bar.set_length(count as u64);
+        self.bar.set_position(done as u64);
+        self.bar.set_message(jobs.to_owned());
+        if self.bar.is_hidden()
+            && let Ok(mut last) = self.last_line.lock()
+            && last.elapsed() >= BETWEEN_LINES
+        {
+            *last = Instant::now();
+            self.note(&format!("{jobs}, {done}/{count} done"));
         }
     }
 }

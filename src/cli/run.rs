@@ -8,8 +8,9 @@ use serde_json::json;
 use super::progress::Terminal;
 use super::{Error, PartArguments, say, tell, units};
 use crate::cohort::FailedCases;
-use crate::engine::{Silent, Tally};
+use crate::engine::Tally;
 use crate::report;
+use crate::slurm::{self, Profile};
 use crate::spelling::{self, counted};
 use crate::study::{PICTURES, Published, ResultsError, ResultsFolder, Run, Scope};
 
@@ -32,6 +33,21 @@ pub struct Arguments {
     /// Let `segment` stages start the programs that they name
     #[arg(long)]
     allow_programs: bool,
+    /// Where tasks are computed
+    #[arg(long, value_enum, default_value_t)]
+    executor: Executor,
+    /// For Slurm: a YAML file with the site's partition, account, time and memory [default: $PLEURA_PROFILE]
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Executor {
+    /// On this machine
+    #[default]
+    Local,
+    /// In job arrays, on nodes that share this machine's files
+    Slurm,
 }
 
 impl Arguments {
@@ -46,7 +62,22 @@ impl Arguments {
         })
     }
 
+    /// The site's profile, if the run is on Slurm.
+    fn profile(&self) -> Result<Option<Profile>, Error> {
+        let usual =
+            || std::env::var_os("PLEURA_PROFILE").filter(|it| !it.is_empty()).map(Into::into);
+        match (self.executor, self.profile.clone().or_else(usual)) {
+            (Executor::Slurm, Some(path)) => Profile::load(&path).map(Some).map_err(Error::Usage),
+            (Executor::Slurm, None) => Ok(Some(Profile::default())),
+            (Executor::Local, _) if self.profile.is_none() => Ok(None),
+            (Executor::Local, _) => {
+                Err(Error::Usage("`--profile` needs `--executor slurm`".into()))
+            }
+        }
+    }
+
     fn try_run(&self) -> Result<(), Error> {
+        let profile = self.profile()?;
         let study =
             self.part.study.load_allowing(self.part.until.as_deref(), self.allow_programs)?;
         let mut scope = self.part.scope(&study)?;
@@ -70,15 +101,22 @@ impl Arguments {
         }
         study.recall_test_use(&folder);
         let replaced = scope.has_all_cases().then_some(&folder);
-        let run = study.run(&scope, &Terminal::new(&study, replaced)).inspect_err(|_| {
-            // The error at hand is the one to tell.
-            let _ = replaced.map(ResultsFolder::set_aside);
-        })?;
+        let worker = super::worker::arguments(&self.part, self.allow_programs);
+        let execute = |terminal: Terminal| match &profile {
+            None => study.run(&scope, &terminal).map_err(Error::from).inspect_err(|_| {
+                // The error at hand is the one to tell.
+                let _ = replaced.map(ResultsFolder::set_aside);
+            }),
+            Some(profile) => Ok(slurm::run(&study, &scope, profile, &worker, &terminal)?),
+        };
+        let run = execute(Terminal::new(&study, replaced))?;
         tell_tallies(&run);
         tell_notes(&run);
         match self.write(&run, &scope, &folder) {
             // Damaged pictures show only now, and another run draws them again.
-            Err(ResultsError::Lost) => self.write(&study.run(&scope, &Silent)?, &scope, &folder),
+            Err(ResultsError::Lost) => {
+                self.write(&execute(Terminal::after(&run))?, &scope, &folder)
+            }
             written => written,
         }
         .map_err(Error::failed)?;

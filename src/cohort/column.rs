@@ -68,7 +68,7 @@ impl SheetColumn {
     }
 
     /// The cells, without keeping their text.
-    pub(super) fn glance(&self) -> impl Iterator<Item = Cow<'_, str>> {
+    pub fn glance(&self) -> impl Iterator<Item = Cow<'_, str>> {
         self.rows.iter().map(|&row| self.cells.text(row as usize))
     }
 

@@ -61,6 +61,11 @@ pub trait Progress: Sync {
     /// An item is over. One that took no work says nothing about the time left.
     fn advance(&self, _worked: bool) {}
 
+    /// The case in this row has been through all its stages.
+    fn passed(&self, _row: usize) {}
+
+    fn computed(&self, _task: &Task) {}
+
     fn failed(&self, _entry: &Entry) {}
 
     /// The first task is about to be computed, so earlier results may no longer hold.

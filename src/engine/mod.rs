@@ -7,6 +7,7 @@ mod log;
 mod memory;
 mod outputs;
 mod reason;
+mod share;
 mod task;
 mod usage;
 
@@ -22,6 +23,7 @@ pub use lanes::in_lanes;
 pub use log::{Entry, Progress, Silent, Status, Tally};
 pub use memory::{Memory, Reservation};
 pub use reason::Reason;
+pub use share::{Left, Share};
 pub use task::{Definition, Failure, StageId, State, Task};
 pub use usage::{INDEX, TESTED, Usage, ledger_key};
 
@@ -52,6 +54,9 @@ pub struct Engine<'a> {
     store: &'a Store,
     /// The mode of each stage.
     modes: Vec<Mode>,
+    /// Without one, this process computes all that is due.
+    share: Option<&'a Share>,
+    left: Mutex<Vec<Left>>,
     progress: &'a dyn Progress,
     log: Mutex<Vec<Entry>>,
     /// Every key that this pass asked for.
@@ -86,12 +91,25 @@ impl<'a> Engine<'a> {
         progress: &'a dyn Progress,
         pass: impl Fn(&Self) -> T,
     ) -> Result<(T, Vec<Entry>), Error> {
+        Self::drive_share(store, modes, None, progress, pass)
+    }
+
+    /// Like [`drive`](Self::drive), but due tasks that are not in `share` are left to others.
+    pub fn drive_share<T>(
+        store: &'a Store,
+        modes: Vec<Mode>,
+        share: Option<&'a Share>,
+        progress: &'a dyn Progress,
+        pass: impl Fn(&Self) -> T,
+    ) -> Result<(T, Vec<Entry>), Error> {
         // A pass mends at least one level of the graph, and a stage has only a few levels.
         let (passes, computes) = (4 * modes.len() + 6, modes.contains(&Mode::Compute));
         let engine = Self {
             store,
             meter: costs::Meter::new(modes.len()),
             modes,
+            share,
+            left: Mutex::default(),
             progress,
             log: Mutex::default(),
             used: Mutex::default(),
@@ -104,6 +122,7 @@ impl<'a> Engine<'a> {
         };
         for left in (0..passes).rev() {
             lock(&engine.used).clear();
+            lock(&engine.left).clear();
             let result = pass(&engine);
             if let Some(error) = lock(&engine.broken).take() {
                 return Err(error.into());
@@ -216,19 +235,25 @@ impl<'a> Engine<'a> {
         let (status, state) = match task.key() {
             Err(State::Blocked) => (Status::Waiting, State::Blocked),
             _ if task.fault.is_some() => {
-                (Status::Failed(task.fault.clone().unwrap_or_default()), State::Blocked)
+                (Status::Failed(task.fault.clone().unwrap_or_default().into()), State::Blocked)
             }
             Err(_) => (Status::Due, pending),
             Ok(key) => match self.stored(task.stage, key) {
-                Some(hash) if lock(&self.computed).contains(&key) => {
+                Some(hash) if self.was_computed(&task, key) => {
                     (Status::Computed, State::Ready(hash))
                 }
                 Some(hash) => (Status::Cached, State::Ready(hash)),
                 None if mode == Mode::Compute && lock(&self.broken).is_none() => {
-                    if !self.found_work.swap(true, Ordering::Relaxed) {
-                        self.progress.found_work();
+                    match self.leave(&task) {
+                        Some(Status::Due) => (Status::Due, pending),
+                        Some(failed) => (failed, State::Blocked),
+                        None => {
+                            if !self.found_work.swap(true, Ordering::Relaxed) {
+                                self.progress.found_work();
+                            }
+                            return Probe::Due(Due { task, key });
+                        }
                     }
-                    return Probe::Due(Due { task, key });
                 }
                 None if self.store.recall(failure_key(key)).is_none() => (Status::Due, pending),
                 None if mode == Mode::Plan => (Status::Retry, pending),
@@ -245,6 +270,7 @@ impl<'a> Engine<'a> {
             Ok(hash) => {
                 self.meter.count_task(task.stage);
                 lock(&self.computed).insert(key);
+                self.progress.computed(&task);
                 (Status::Computed, State::Ready(hash))
             }
             Err(Failure::Interrupted) => (Status::Due, pending),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Engine, Failure, Mode, StageId, State, Status, Task, lock};
-use crate::store::{Hash, Object, content_hash, on_disk};
+use crate::store::{Hash, Object, Wanted, content_hash, on_disk};
 use crate::table::Table;
 
 /// Tables over the whole cohort that were made in this run. A read-only store has no copy of them.
@@ -66,7 +66,11 @@ impl Engine<'_> {
         if stored.is_some() || self.mode(stage) != Mode::Compute || lock(&self.broken).is_some() {
             return stored;
         }
-        let made = self.timed(&[stage], || Failure::catch(make));
+        let made = match self.leave(&task) {
+            None => self.timed(&[stage], || Failure::catch(make)),
+            Some(Status::Failed(cause)) => Err(Failure::Cause(cause)),
+            Some(_) => return None,
+        };
         let kept = made.and_then(|table| self.keep(stage, key, &table));
         if let Err(Failure::Cause(cause)) = &kept {
             self.note(task, Status::Failed(cause.clone()));
@@ -87,6 +91,17 @@ impl Engine<'_> {
             return Ok(table.clone());
         }
         self.fetch(state).map(|object| Arc::new(object.table)).ok_or(Failure::Interrupted)
+    }
+
+    /// A table with at least the `wanted` columns of an output, which may be far wider.
+    pub fn read_columns(&self, state: State, wanted: Wanted) -> Result<Arc<Table>, Failure> {
+        let narrow = match state {
+            State::Ready(hash) if !lock(&self.held).tables.contains_key(&hash) => {
+                self.store.get_columns(hash, wanted)
+            }
+            _ => None,
+        };
+        narrow.map_or_else(|| self.read(state), |table| Ok(Arc::new(table)))
     }
 
     /// An output as the store holds it.

@@ -77,9 +77,9 @@ pub struct Task {
     pub case: Option<Arc<str>>,
     pub part: Arc<str>,
     pub definition: Arc<Definition>,
-    pub(super) inputs: Vec<(&'static str, State)>,
+    pub(super) inputs: Box<[(&'static str, State)]>,
     /// Why an input could not even be hashed.
-    pub(super) fault: Option<String>,
+    pub(super) fault: Option<Box<str>>,
 }
 
 impl Task {
@@ -90,7 +90,7 @@ impl Task {
             case: None,
             part: Arc::default(),
             definition,
-            inputs: Vec::new(),
+            inputs: Box::default(),
             fault: None,
         }
     }
@@ -103,19 +103,22 @@ impl Task {
         Self { part: part.into(), ..self }
     }
 
-    pub fn reads(mut self, role: &'static str, input: State) -> Self {
-        // Every task stays in the log, where spare room adds up.
-        self.inputs.reserve_exact(1);
-        self.inputs.push((role, input));
-        self
+    pub fn reads(self, role: &'static str, input: State) -> Self {
+        // Every task stays in the log, where spare room would add up.
+        Self { inputs: [&self.inputs[..], &[(role, input)]].concat().into(), ..self }
     }
 
     /// Reads something outside the store, and fails if that could not be hashed.
     pub fn reads_source(self, role: &'static str, content: Result<Hash, String>) -> Self {
         match content {
             Ok(hash) => self.reads(role, State::Ready(hash)),
-            Err(cause) => Self { fault: self.fault.or(Some(cause)), ..self },
+            Err(cause) => Self { fault: self.fault.or(Some(cause.into())), ..self },
         }
+    }
+
+    /// Whether something outside the store that it reads could not be hashed.
+    pub fn lacks_source(&self) -> bool {
+        self.fault.is_some()
     }
 
     /// The key, or the state of the input that keeps it from being known.

@@ -39,7 +39,7 @@ pub struct CaseOutcome {
     pub worked: bool,
     /// What becomes of it, if the study names a field of its header and that cannot be read.
     pub unread: Option<FailedCases>,
-    files: Vec<(PathBuf, Fingerprint)>,
+    files: Box<[(PathBuf, Fingerprint)]>,
 }
 
 impl CaseOutcome {
@@ -71,7 +71,7 @@ impl<'a> CaseRun<'a> {
                 pictures: Vec::new(),
                 worked: false,
                 unread: cohort.header_fault(row).map(|_| cohort.failed_cases),
-                files: Vec::new(),
+                files: Box::default(),
             },
             stage: StageId(0),
             regions: HashMap::new(),
@@ -93,7 +93,10 @@ impl<'a> CaseRun<'a> {
             }
         }
         extraction::finish(&mut case);
-        CaseOutcome { files: case.volumes.into_files(), ..case.outcome }
+        // An outcome stays for the whole run, and spare room adds up over a cohort.
+        let exact = |outputs: Vec<State>| outputs.to_vec();
+        let outputs = case.outcome.outputs.into_iter().map(exact).collect();
+        CaseOutcome { files: case.volumes.into_files().as_slice().into(), outputs, ..case.outcome }
     }
 
     /// Waits until there is room for this many bytes for each voxel of the scan.

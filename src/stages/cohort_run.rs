@@ -11,7 +11,7 @@ use super::CaseOutcome;
 
 use crate::cohort::FailedCases;
 use crate::engine::{Definition, Engine, Failure, Mode, StageId, State, Task};
-use crate::store::{Digest, Hash};
+use crate::store::{Digest, Hash, Wanted};
 use crate::table::{ID, Table};
 
 /// A stage's outputs by name: its results, and what later stages read.
@@ -147,6 +147,16 @@ impl CohortRun<'_> {
     pub(super) fn read_all(&self, states: &[State]) -> Result<Vec<Arc<Table>>, Failure> {
         let tables: Vec<_> = states.iter().map(|&state| self.engine.read(state)).collect();
         tables.into_iter().collect()
+    }
+
+    /// Like [`read_all`](Self::read_all), but only the ids and the `wanted` columns are sure to be there.
+    pub(super) fn read_columns(
+        &self,
+        states: &[State],
+        wanted: Wanted,
+    ) -> Result<Vec<Arc<Table>>, Failure> {
+        let read = |&state| self.engine.read_columns(state, &|name| name == ID || wanted(name));
+        Vec::from_iter(states.iter().map(read)).into_iter().collect()
     }
 }
 

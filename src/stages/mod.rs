@@ -209,6 +209,10 @@ pub fn variants<'a>(stages: &'a [Stage], name: &str) -> Vec<(&'a str, StageId)> 
 }
 
 impl Stage {
+    pub fn is_by_case(&self) -> bool {
+        matches!(self.work, Work::Cases(_))
+    }
+
     pub fn is_over_cohort(&self) -> bool {
         matches!(self.work, Work::Cohort(_))
     }

@@ -344,8 +344,8 @@ impl CohortWork for Joining {
             .task(&self.definition)
             .reads("columns", own)
             .reads("tables", State::all(tables.clone()));
-        let table =
-            run.engine.resolve(task, || self.join(run.engine.read(own)?, run.read_all(&tables)?));
+        let others = || run.read_columns(&tables, &|name| self.read.contains(name));
+        let table = run.engine.resolve(task, || self.join(run.engine.read(own)?, others()?));
         Outputs::from([(TABLE, table), (WHOLE, table)])
     }
 }

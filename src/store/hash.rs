@@ -54,20 +54,28 @@ impl Digest {
 
 /// The hash of a table's names and values, which unlike its Parquet bytes no library can change.
 pub fn content_hash(table: &Table) -> Hash {
+    let columns: Vec<_> = table.columns().collect();
+    let groups = columns.par_chunks(columns_a_group(table.rows()));
+    hash_of_groups(table, &groups.map(group_hash).collect::<Vec<_>>())
+}
+
+/// Of the table with the attributes of `like`, whose groups of columns have these hashes.
+pub(super) fn hash_of_groups(like: &Table, groups: &[Hash]) -> Hash {
     let mut digest = Digest::of("table");
-    digest.number(table.attributes.len() as u64);
-    for (name, value) in &table.attributes {
+    digest.number(like.attributes.len() as u64);
+    for (name, value) in &like.attributes {
         digest.text(name).text(value);
     }
-    let columns: Vec<_> = table.columns().collect();
-    let groups = columns.par_chunks((VALUES_A_GROUP / table.rows().max(1)).max(1));
-    digest.hashes(&groups.map(group_hash).collect::<Vec<_>>()).finish()
+    digest.hashes(groups).finish()
 }
 
 /// BLAKE3 runs on vectors only over long inputs, so short columns are hashed together.
-const VALUES_A_GROUP: usize = 1 << 14;
+pub(super) fn columns_a_group(rows: usize) -> usize {
+    const VALUES: usize = 1 << 14;
+    (VALUES / rows.max(1)).max(1)
+}
 
-fn group_hash(columns: &[(&str, &Column)]) -> Hash {
+pub(super) fn group_hash(columns: &[(&str, &Column)]) -> Hash {
     let mut bytes = Vec::with_capacity(8 * columns.len() * (columns[0].1.rows() + 16));
     let text = |bytes: &mut Vec<u8>, text: &str| {
         bytes.extend((text.len() as u64).to_le_bytes());

@@ -6,6 +6,7 @@ mod fingerprint;
 mod hash;
 mod index;
 pub mod parquet;
+mod pieces;
 mod upkeep;
 
 use std::io;
@@ -36,6 +37,9 @@ pub struct Store {
     stamps: Mutex<Vec<Hash>>,
     index: Option<index::Index>,
 }
+
+/// Picks columns by name.
+pub type Wanted<'a> = &'a (dyn Fn(&str) -> bool + Sync);
 
 /// A stored table that matched its hash when it was read.
 pub struct Object {
@@ -80,6 +84,11 @@ impl Store {
         Self { root, writable: false, marked, stamps, index: None }
     }
 
+    /// Where a run that is spread over jobs keeps what is no entry, for as long as it lasts.
+    pub fn jobs_folder(&self) -> PathBuf {
+        self.root.join("jobs")
+    }
+
     pub fn is_writable(&self) -> bool {
         self.writable
     }
@@ -106,6 +115,12 @@ impl Store {
             let _ = std::fs::remove_file(self.path(Kind::Object, hash));
         }
         Some(Object { hash, table: read.inspect_err(|_| self.touch(Kind::Object, hash)).ok()? })
+    }
+
+    /// Some columns of an object, all of which is checked. If that fails, [`get`](Self::get) deals with it.
+    pub fn get_columns(&self, hash: Hash, wanted: Wanted) -> Option<Table> {
+        let file = std::fs::File::open(self.path(Kind::Object, hash)).ok()?;
+        parquet::decode_some(file, wanted).filter(|read| read.1 == hash).map(|read| read.0)
     }
 
     fn read_object(&self, hash: Hash) -> io::Result<Table> {

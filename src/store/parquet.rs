@@ -1,5 +1,6 @@
 //! Tables as Parquet.
 
+use std::fs::File;
 use std::sync::Arc;
 
 use parquet::basic::{Encoding, LogicalType, Repetition, Type};
@@ -11,6 +12,9 @@ use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type as Field;
 use rayon::prelude::*;
 
+use super::Wanted;
+use super::hash::{Hash, columns_a_group, group_hash, hash_of_groups};
+use super::pieces::Pieces;
 use crate::table::{Column, Table};
 
 /// The key and version that mark a Parquet file as one of our tables.
@@ -88,13 +92,23 @@ fn put<Stored: DataType>(
 
 /// Nothing, if these bytes are damaged or are not a table that [`encode`] wrote.
 pub fn decode(bytes: Vec<u8>) -> Option<Table> {
+    let open = || SerializedFileReader::new(bytes::Bytes::from(bytes)).ok();
     // The Parquet reader panics on some kinds of damage.
-    crate::panics::catch(|| read(bytes.into())).ok()?
+    Some(crate::panics::catch(|| read(&open()?, None)).ok()??.0)
 }
 
-/// Straight into the table's own columns, since a copy in Arrow would double the memory.
-fn read(bytes: bytes::Bytes) -> Option<Table> {
-    let reader = SerializedFileReader::new(bytes).ok()?;
+/// The `wanted` columns of a file, and the hash of its whole table. The other columns pass through
+/// memory a few at a time.
+pub(super) fn decode_some(file: File, wanted: Wanted) -> Option<(Table, Hash)> {
+    let open = || SerializedFileReader::new(Pieces::of(file).ok()?).ok();
+    let (table, groups) = crate::panics::catch(|| read(&open()?, Some(wanted))).ok()??;
+    let hash = hash_of_groups(&table, &groups);
+    Some((table, hash))
+}
+
+/// Straight into the table's own columns, since a copy in Arrow would double the memory. If only some
+/// are `wanted`, it also gives the hash of each group of all columns.
+fn read(reader: &dyn FileReader, wanted: Option<Wanted>) -> Option<(Table, Vec<Hash>)> {
     let file = reader.metadata().file_metadata();
     let metadata = file.key_value_metadata()?.iter();
     let mut table = Table::default();
@@ -113,12 +127,21 @@ fn read(bytes: bytes::Bytes) -> Option<Table> {
         }),
         _ => None,
     };
-    let columns_a_job = (1 << 16) / usize::try_from(file.num_rows()).ok()?.max(1);
-    let indices = (0..fields.len()).into_par_iter().with_min_len(columns_a_job);
-    let columns: Option<Vec<_>> =
-        indices.map(|index| crate::panics::catch(|| read(index)).ok()?).collect();
-    let named = fields.iter().zip(columns?);
-    Some(named.fold(table, |table, (field, column)| table.with(field.name(), column)))
+    let batch = |indices: &[usize]| {
+        let named =
+            |&at: &usize| Some((fields[at].name(), crate::panics::catch(|| read(at)).ok()??));
+        let mut columns: Vec<_> = indices.iter().map(named).collect::<Option<_>>()?;
+        let hash =
+            wanted.map(|_| group_hash(&Vec::from_iter(columns.iter().map(|it| (it.0, &it.1)))));
+        columns.retain(|(name, _)| wanted.is_none_or(|wanted| wanted(name)));
+        Some((columns, hash))
+    };
+    let (indices, rows) = (Vec::from_iter(0..fields.len()), usize::try_from(file.num_rows()).ok()?);
+    let batches: Vec<_> =
+        indices.par_chunks(columns_a_group(rows)).map(batch).collect::<Option<_>>()?;
+    let hashes = batches.iter().filter_map(|(_, hash)| *hash).collect();
+    let columns = batches.into_iter().flat_map(|(columns, _)| columns);
+    Some((columns.fold(table, |table, (name, column)| table.with(name, column)), hashes))
 }
 
 /// `cell` converts a value, or its absence.

@@ -28,15 +28,35 @@ fn a_table_comes_back_whole_or_not_at_all() {
         let stored = store.get(hash).unwrap();
         assert_eq!(format!("{:?}", stored.table), format!("{table:?}"));
 
+        let some = || store.get_columns(hash, &|name| name == "whole").map(|it| format!("{it:?}"));
+        let mut narrow = Table::default().with("whole", table.column("whole").unwrap().clone());
+        narrow.attributes = table.attributes.clone();
+        assert_eq!(some(), Some(format!("{narrow:?}")));
+
         let mut damaged = parquet::encode(&table);
         let at = rng.random_range(0..damaged.len());
         damaged[at] ^= 1 << rng.random_range(0..8);
         std::fs::write(store.path(Kind::Object, hash), damaged).unwrap();
-        match store.get(hash) {
-            Some(read) => assert_eq!(format!("{:?}", read.table), format!("{table:?}")),
-            None => assert!(store.length(hash).is_none()),
+        match (some(), store.get(hash)) {
+            (some, Some(read)) => {
+                assert_eq!(format!("{:?}", read.table), format!("{table:?}"));
+                assert!(some.is_none_or(|it| it == format!("{narrow:?}")));
+            }
+            // Damage to a column that is not wanted counts too.
+            (some, None) => assert!(some.is_none() && store.length(hash).is_none()),
         }
     }
+}
+
+#[test]
+fn a_few_columns_of_a_wide_table_are_checked_against_all() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path());
+    let column = |at: i32| (0..5000).map(move |row| f64::from(row * at));
+    let wide = (0..10).fold(Table::default(), |it, at| it.with_values(&at.to_string(), column(at)));
+    let some = store.get_columns(store.put(&wide).unwrap(), &|name| ["2", "7"].contains(&name));
+    let expected = Table::default().with_values("2", column(2)).with_values("7", column(7));
+    assert_eq!(content_hash(&some.unwrap()), content_hash(&expected));
 }
 
 #[test]

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Published, Study, TestUse};
+use super::{Published, Reported, Study, TestUse};
 use crate::engine::{
-    self, Cost, Engine, Entry, History, Mode, Progress, Reason, Silent, StageId, State, Status,
-    Tally, Usage,
+    self, Cost, Engine, Entry, History, Left, Mode, Progress, Reason, Silent, StageId, State,
+    Status, Tally, Usage,
 };
 use crate::stages::{
     CaseOutcome, CaseRun, CohortRun, Outputs, Picture, SECONDS, Work, refusal_of_program,
@@ -30,6 +30,10 @@ impl Scope {
     /// With only some cases, stages over the whole cohort are left out.
     pub fn has_all_cases(&self) -> bool {
         self.rows.is_none()
+    }
+
+    pub(super) fn limit_memory(&self, engine: &Engine) {
+        self.memory.into_iter().for_each(|bytes| engine.memory().set_limit(bytes));
     }
 }
 
@@ -75,32 +79,59 @@ impl std::fmt::Display for Problem {
 impl Study {
     /// Computes what is missing. A case that fails is no error here: it shows in the log.
     pub fn run(&self, scope: &Scope, progress: &dyn Progress) -> Result<Run<'_>, engine::Error> {
+        Ok(self.run_or_leave(scope, None, progress)?.0)
+    }
+
+    /// With `workers`, due tasks are left to them. The run has results only if none is left.
+    pub(super) fn run_or_leave(
+        &self,
+        scope: &Scope,
+        workers: Option<&Reported>,
+        progress: &dyn Progress,
+    ) -> Result<(Run<'_>, Vec<Left>), engine::Error> {
         let store = self.indexed(Store::open(&self.cache));
         self.headers.save(&store);
         let repeats = Cell::new(0);
-        let (((results, training_seconds, pictures), tested, usage, costs), log) =
-            Engine::drive(&store, self.modes(scope, Mode::Compute), progress, |engine| {
-                scope.memory.into_iter().for_each(|bytes| engine.memory().set_limit(bytes));
-                let (outputs, cases) = self.pass(engine, scope);
-                if repeats.get() < MOST_REPEATS && repeat_if_changed(engine, &cases) {
-                    repeats.update(|count| count + 1);
+        let (modes, share) = (self.modes(scope, Mode::Compute), workers.map(|it| &it.share));
+        let (concluded, log) = Engine::drive_share(&store, modes, share, progress, |engine| {
+            scope.limit_memory(engine);
+            let (outputs, cases) = self.pass(engine, scope);
+            if engine.has_left_work() {
+                return Err(engine.take_left());
+            }
+            if repeats.get() < MOST_REPEATS && repeat_if_changed(engine, &cases) {
+                repeats.update(|count| count + 1);
+            }
+            let seconds = outputs.iter().enumerate().filter_map(|(at, outputs)| {
+                let table = engine.read(*outputs.get(SECONDS)?).ok()?;
+                Some((StageId(at), *table.numbers(SECONDS).ok()?.first()?))
+            });
+            let pictures = cases.into_iter().flat_map(|case| case.pictures);
+            let made = (self.publish_all(engine, &outputs), seconds.collect(), pictures.collect());
+            Ok((made, TestUse::of(engine, &outputs), self.usage(engine), engine.costs()))
+        })?;
+        let ((results, training_seconds, pictures), tested, usage, mut costs) = match concluded {
+            Ok(concluded) => concluded,
+            Err(left) => {
+                // Each worker over the cohort asks for every case again.
+                if left.iter().all(|it| it.case.is_none()) {
+                    store.save_index();
                 }
-                let seconds = outputs.iter().enumerate().filter_map(|(at, outputs)| {
-                    let table = engine.read(*outputs.get(SECONDS)?).ok()?;
-                    Some((StageId(at), *table.numbers(SECONDS).ok()?.first()?))
-                });
-                let pictures = cases.into_iter().flat_map(|case| case.pictures);
-                let made =
-                    (self.publish_all(engine, &outputs), seconds.collect(), pictures.collect());
-                (made, TestUse::of(engine, &outputs), self.usage(engine), engine.costs())
-            })?;
+                return Ok((self.conclude(scope, log), left));
+            }
+        };
+        for &(stage, cost) in workers.iter().flat_map(|it| &it.costs) {
+            costs[stage.0] = [costs[stage.0], cost].into_iter().sum();
+        }
         // Only `plan` and `cache` read this, so a cache that is read-only may still give results.
         let _ = self.remember_run(&store, scope, &log, usage, &costs);
         let test_use = [tested.clone(), self.add_test_use(&store, tested)];
         if scope.has_all_cases() {
             store.save_index();
         }
-        Ok(Run { results, training_seconds, pictures, test_use, ..self.conclude(scope, log) })
+        let run =
+            Run { results, training_seconds, pictures, test_use, ..self.conclude(scope, log) };
+        Ok((run, Vec::new()))
     }
 
     fn remember_run(
@@ -196,14 +227,11 @@ impl Study {
 
     /// Stages outside the scope are still looked up, since their results may be current.
     pub(super) fn pass(&self, engine: &Engine, scope: &Scope) -> (Vec<Outputs>, Vec<CaseOutcome>) {
-        let rows = self.rows_in(scope);
-        engine.progress().begin("cases", rows.len());
-        let cases = engine::in_lanes(rows.len(), |at| {
-            let outcome = CaseRun::through(&self.stages, engine, &self.cohort, rows[at]);
-            engine.progress().advance(outcome.worked);
-            outcome
-        });
-        let mut outputs = Vec::new();
+        let (mut outputs, cases) = (Vec::new(), self.pass_cases(engine, &self.rows_in(scope)));
+        // Tables of some cases would be of no use once the others are in.
+        if engine.has_left_work() {
+            return (outputs, cases);
+        }
         for stage in &self.stages {
             let run =
                 CohortRun { engine, deciding: &self.deciding, cases: &cases, earlier: &outputs };
@@ -214,6 +242,16 @@ impl Study {
             });
         }
         (outputs, cases)
+    }
+
+    pub(super) fn pass_cases(&self, engine: &Engine, rows: &[usize]) -> Vec<CaseOutcome> {
+        engine.progress().begin("cases", rows.len());
+        engine::in_lanes(rows.len(), |at| {
+            let outcome = CaseRun::through(&self.stages, engine, &self.cohort, rows[at]);
+            engine.progress().advance(outcome.worked);
+            engine.progress().passed(outcome.row);
+            outcome
+        })
     }
 
     /// The rows of the sheet in a scope.
@@ -230,7 +268,7 @@ impl Study {
         (0..self.stages.len()).map(StageId).filter(|&stage| self.covers(scope, stage))
     }
 
-    fn modes(&self, scope: &Scope, mode: Mode) -> Vec<Mode> {
+    pub(super) fn modes(&self, scope: &Scope, mode: Mode) -> Vec<Mode> {
         (0..self.stages.len())
             .map(|at| if self.covers(scope, StageId(at)) { mode } else { Mode::Read })
             .collect()

@@ -23,6 +23,7 @@ mod project;
 mod report;
 mod reruns;
 mod sheets;
+mod slurm;
 mod studies;
 mod unets;
 mod validation;

@@ -148,7 +148,8 @@ impl Recipe {
         let inputs = tables.iter().chain(&of_bases).chain([&labels]).copied();
         run.engine.view(task.reads("split", cases).reads("tables", State::all(inputs)), || {
             let mut all = ids_of(&cases_in(&*run.engine.read(cases)?, training)?)?;
-            for (table, chosen) in run.read_all(&tables)?.iter().zip(chosen) {
+            let is_chosen = |name: &str| chosen.iter().any(|names| names.contains(name));
+            for (table, chosen) in run.read_columns(&tables, &is_chosen)?.iter().zip(chosen) {
                 all = join_as(all, table, |name| chosen.get(name).cloned())?;
             }
             for (base, table) in bases.iter().zip(run.read_all(&of_bases)?) {

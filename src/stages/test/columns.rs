@@ -185,13 +185,13 @@ impl CohortWork for Testing {
         let [tests, groups, pairs, values] = &self.definitions;
         let task = run.task(values).reads("columns", sheet).reads("patients", patients);
         let values = engine.view(task.reads("tables", State::all(inputs.clone())), || {
-            self.values(&run.read_all(&inputs)?, engine.read(sheet)?, &*engine.read(patients)?)
+            self.values(&self.read(run, &inputs)?, engine.read(sheet)?, &*engine.read(patients)?)
         });
         type Answer = fn(&Question, &[Sample]) -> Table;
         let answer = |answer: Answer| -> Result<Table, Failure> {
             let values = engine.read(values)?;
             let question = Question {
-                columns: self.columns(&*engine.read(inputs[0])?),
+                columns: self.columns(|| engine.read(inputs[0]))?,
                 ..self.question.clone()
             };
             Ok(answer(&question, &self.samples(&values)?))
@@ -211,16 +211,27 @@ impl CohortWork for Testing {
 
 impl Testing {
     /// Which features a recipe selects shows only in `source`, so until then the question holds patterns.
-    fn columns(&self, source: &Table) -> Vec<String> {
+    fn columns(
+        &self,
+        source: impl FnOnce() -> Result<Arc<Table>, Failure>,
+    ) -> Result<Vec<String>, Failure> {
         if !matches!(&self.source, Source::Recipe(recipe) if recipe.signatures.is_empty()) {
-            return self.question.columns.clone();
+            return Ok(self.question.columns.clone());
         }
+        let source = source()?;
         let features = source.columns().map(|it| it.0).filter(|it| ![ID, PARTITION].contains(it));
         let (names, all) = (Names::new("the selection", features), ["*".to_owned()]);
         let patterns =
             if self.question.columns.is_empty() { &all[..] } else { &self.question.columns };
         let matching = IndexSet::<_>::from_iter(patterns.iter().flat_map(|it| names.matching(it)));
-        matching.into_iter().map(str::to_owned).collect()
+        Ok(matching.into_iter().map(str::to_owned).collect())
+    }
+
+    /// Of tables, only the columns that are asked about.
+    fn read(&self, run: &CohortRun, inputs: &[State]) -> Result<Vec<Arc<Table>>, Failure> {
+        let asked = HashSet::<_>::from_iter(self.question.columns.iter().map(String::as_str));
+        let is_recipe = matches!(self.source, Source::Recipe(_));
+        run.read_columns(inputs, &|name| is_recipe || name == PARTITION || asked.contains(name))
     }
 
     /// A row for each case in each of its partitions. The tests take their cases for independent, so
@@ -248,7 +259,7 @@ impl Testing {
             ids.with_values(PARTITION, partitions.clone()).take(&rows),
             std::slice::from_ref(&sheet),
         )?;
-        let wanted = HashSet::<_>::from_iter(self.columns(&inputs[0]));
+        let wanted = HashSet::<_>::from_iter(self.columns(|| Ok(inputs[0].clone()))?);
         for table in tables {
             let at = match self.source {
                 Source::Recipe(_) => rows.clone(),
