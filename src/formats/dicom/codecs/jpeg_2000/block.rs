@@ -8,6 +8,7 @@ use multiversion::multiversion;
 
 use super::arithmetic::Decoder;
 use super::contexts::{self, COLUMN, Contexts, REFINEMENT, RUN, Tables, UNIFORM};
+use super::packets::Coded;
 
 /// The top row of a patch.
 const TOP: u64 = 0o02_02_02_02_02_02_02_02_00;
@@ -36,8 +37,8 @@ struct Patch {
 }
 
 impl Block {
-    /// `data` holds every pass of `planes` bit-planes.
-    pub fn decode(&mut self, size: [usize; 2], data: &[u8], planes: u32, tables: &Tables) {
+    /// The block is [complete](Coded::is_complete).
+    pub fn decode(&mut self, size: [usize; 2], coded: &Coded, tables: &Tables) {
         let [across, down] = [size[0].div_ceil(8), size[1].div_ceil(4)];
         (self.size, self.stride) = (size, across + 2);
         self.patches.clear();
@@ -51,7 +52,7 @@ impl Block {
         }
         self.magnitudes.clear();
         self.magnitudes.resize(self.order.len(), [0; 64]);
-        passes(self, data, planes, tables);
+        passes(self, coded, tables);
     }
 
     /// Gives the coefficients of a row to `places`.
@@ -69,18 +70,21 @@ impl Block {
 }
 
 #[multiversion(targets("x86_64+bmi1+bmi2+lzcnt"))]
-fn passes(block: &mut Block, data: &[u8], planes: u32, tables: &Tables) {
+fn passes(block: &mut Block, coded: &Coded, tables: &Tables) {
     let Block { patches, stride, order, magnitudes, .. } = block;
     let (patches, stride, mut contexts) = (&mut patches[..], *stride, contexts::FIRST);
-    let mut coder = Coder { decoder: Decoder::new(data), contexts: &mut contexts, tables };
-    for plane in (0..planes).rev() {
-        if plane + 1 < planes {
+    let mut coder = Coder { decoder: Decoder::new(&coded.data), contexts: &mut contexts, tables };
+    for plane in (0..coded.planes).rev() {
+        if plane + 1 < coded.planes {
             for (&at, magnitudes) in order.iter().zip(&mut *magnitudes) {
                 coder.propagate(Around { patches, at, stride }, magnitudes, plane);
             }
             for (&at, magnitudes) in order.iter().zip(&mut *magnitudes) {
                 coder.refine(Around { patches, at, stride }, magnitudes, plane);
             }
+        }
+        if plane == 0 && coded.passes.is_multiple_of(3) {
+            break;
         }
         for (&at, magnitudes) in order.iter().zip(&mut *magnitudes) {
             coder.clean_up(Around { patches, at, stride }, magnitudes, plane);

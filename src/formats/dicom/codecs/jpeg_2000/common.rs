@@ -21,7 +21,7 @@ const END: u8 = 0xd9;
 const MOST_PLANES: u32 = 22;
 const PRECINCT: usize = 1 << 15;
 
-/// Nothing for any other kind of codestream, or one that lacks a coding pass or has bytes to spare.
+/// Nothing for any other kind of codestream, or one that is lossy or has bytes to spare.
 /// The codestream is one that [fits](super::fits).
 pub fn decode(codestream: &[u8], width: usize, samples: &mut [u16]) -> Option<()> {
     let size = [width, samples.len().checked_div(width)?];
@@ -36,11 +36,11 @@ pub fn decode(codestream: &[u8], width: usize, samples: &mut [u16]) -> Option<()
         let step = if level == 0 { 1 } else { 2 };
         for band in bands {
             for (at, coded) in band.blocks.iter().enumerate().filter(|(_, it)| it.passes > 0) {
-                (coded.passes + 2 == 3 * coded.planes && !has_marker(&coded.data)).then_some(())?;
+                (coded.is_complete() && !has_marker(&coded.data)).then_some(())?;
                 let start =
                     [at % band.across * stream.block[0], at / band.across * stream.block[1]];
                 let size = [0, 1].map(|it| stream.block[it].min(band.size[it] - start[it]));
-                block.decode(size, &coded.data, coded.planes, Tables::of(band.is_high));
+                block.decode(size, coded, Tables::of(band.is_high));
                 let [x, y] = [0, 1].map(|it| step * start[it] + usize::from(band.is_high[it]));
                 let rows = image[y * width + x..].chunks_mut(step * width).take(size[1]);
                 rows.enumerate()

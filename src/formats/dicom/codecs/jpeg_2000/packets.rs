@@ -22,6 +22,14 @@ pub struct Coded {
     length_bits: u32,
 }
 
+impl Coded {
+    /// Whether each significant coefficient has its last bit. Some writers leave out the last
+    /// clean-up pass, which refines none.
+    pub fn is_complete(&self) -> bool {
+        (self.passes + 2..=self.passes + 3).contains(&(3 * self.planes))
+    }
+}
+
 impl Band {
     pub fn new(is_high: [bool; 2], size: [usize; 2], block: [usize; 2], most_planes: u32) -> Self {
         let [across, down] = [0, 1].map(|axis| size[axis].div_ceil(block[axis]));

@@ -29,6 +29,24 @@ fn the_common_kind_has_the_samples_that_openjpeg_gives() {
     }
 }
 
+/// The first bytes of data say how many bit-planes and passes the first block has.
+#[test]
+fn a_changed_packet_is_declined_or_read_as_openjpeg_does() {
+    let mut taken = 0;
+    for (data, width, mut expected) in images(COMMON) {
+        let start = memmem::find(data, &[0xff, 0x93]).unwrap() + 2;
+        for bit in 0..24.min(8 * (data.len() - start)) {
+            let (mut data, mut samples) = (data.to_vec(), vec![0; expected.len()]);
+            data[start + bit / 8] ^= 1 << (bit % 8);
+            if common::decode(&data, width, &mut samples).is_some() {
+                assert!(by_openjpeg(&data, &mut expected).is_some() && samples == expected);
+                taken += 1;
+            }
+        }
+    }
+    assert!(taken > 10);
+}
+
 #[test]
 fn other_kinds_are_left_to_openjpeg() {
     let images = images(OTHERS);
