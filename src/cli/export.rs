@@ -68,10 +68,13 @@ fn cautions(model: &ModelFile) -> impl Iterator<Item = String> + use<> {
     let rows = "an SVM or KNN holds the features and outcomes of training cases, without their ids: share it as you would share that table";
     let program = "the model segments with another program, which is not in the file: paths in its command will start from the model's folder";
     let needs = format!("new cases need {}", spelling::list(model.columns()));
+    let optional =
+        format!("new cases may have corrected masks in {}", spelling::list(&model.corrections));
     let cautions = [
         (model.holds_training_rows, rows.into()),
         (model.starts_program, program.into()),
         (!model.columns().is_empty(), needs),
+        (!model.corrections.is_empty(), optional),
     ];
     cautions.into_iter().filter_map(|(applies, text)| applies.then_some(text))
 }

@@ -55,6 +55,14 @@ impl Arguments {
                 "the model was fitted on synthetic phantoms, so no score says anything about a patient",
             );
         }
+        for column in predicting.unused_corrections() {
+            say(
+                "note",
+                format!(
+                    "no case has a corrected mask in a column `{column}`, so all masks are automatic"
+                ),
+            );
+        }
         let changed = predicting.changed_verbs();
         if !changed.is_empty() {
             let verbs = spelling::list(changed);

@@ -39,7 +39,7 @@ impl Study {
         scope: &Scope,
         visit: impl Fn(&str, Option<Vec<Region>>) -> T + Sync,
     ) -> Result<Vec<(Arc<str>, T)>, engine::Error> {
-        let store = Store::read_only(&self.cache);
+        let store = self.indexed(Store::read_only(&self.cache));
         let pass = |engine: &Engine| {
             let (_, cases) = self.pass(engine, scope);
             engine::in_lanes(cases.len(), |at| {

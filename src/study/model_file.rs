@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::{Invalid, Scope, Study};
 use crate::engine::{self, Engine, Failure, Mode, Silent, StageId};
 use crate::spelling::file_stem;
-use crate::stages::frozen::{FILE_KEYS, Frozen, Portable};
+use crate::stages::frozen::{FILE_KEYS, Frozen, voxel_orders};
 use crate::stages::{CohortRun, Convention, Fitted, Gives, Work};
 use crate::store::Store;
 
@@ -39,7 +39,7 @@ pub struct ModelFile {
     pub(super) versions: BTreeMap<String, u32>,
     /// The columns of the sheet that name masks, and those of corrections, which a sheet may lack.
     pub(super) masks: BTreeSet<String>,
-    pub(super) corrections: BTreeSet<String>,
+    pub corrections: BTreeSet<String>,
     /// The imaging, as a study would have it. In place of a path stands a position in `files`.
     pub(super) stages: Map<String, Value>,
     pub(super) model: Frozen,
@@ -113,7 +113,7 @@ impl Study {
         &self,
         stages: &[StageId],
     ) -> Result<Vec<Result<ModelFile, String>>, engine::Error> {
-        let store = Store::read_only(&self.cache);
+        let store = self.indexed(Store::read_only(&self.cache));
         let pass = |engine: &Engine| {
             let (outputs, cases) = self.pass(engine, &Scope::default());
             let run =
@@ -129,15 +129,20 @@ impl Study {
 
     fn model_file(&self, fitted: &Fitted, run: &CohortRun) -> Result<ModelFile, Failure> {
         let model = fitted.freeze(run, &self.cohort)?;
+        if model.given().contains(&self.cohort.sheet.id_name()) {
+            return Err(Failure::new(
+                "a predictor is derived from the ids, which no new case shares and the file would hold: put its values in the sheet",
+            ));
+        }
         let measuring = BTreeSet::from_iter(model.measured().map(|[stage, _]| stage));
         let read = self.graph.needed_by(fitted.stage).into_iter();
         let read = read.filter(|id| measuring.contains(&*self.stages[id.0].name));
         let imaging = BTreeSet::from_iter(read.flat_map(|id| self.graph.needed_by(id)));
 
-        let portable = Portable { frozen: &model, run, convention: self.convention };
+        let orders = if imaging.is_empty() { Vec::new() } else { voxel_orders(run, &self.cohort) };
         let (mut stages, mut files) = (Map::new(), Vec::new());
         for &id in &imaging {
-            let mut written = portable.written(id, &self.stages[id.0]);
+            let mut written = model.portable(&self.stages[id.0], &orders);
             for key in FILE_KEYS {
                 let Some(Value::String(path)) = written.pointer_mut(key) else { continue };
                 files.push(BASE64_STANDARD.encode(std::fs::read(self.folder.join(path.trim()))?));

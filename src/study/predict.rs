@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Invalid, ModelFile, Overrides, Scope, Study};
-use crate::cohort::{IMAGE, Sheet, SheetColumn};
+use crate::cohort::{IMAGE, Sheet, SheetColumn, is_missing};
 use crate::engine::{self, Engine, Mode, Progress};
 use crate::formats;
 use crate::spelling;
@@ -73,6 +73,7 @@ impl ModelFile {
         };
         let document = Document::of_text(path, definition.to_string());
         let study = Study::link(&document, path, &overrides, None, Some(sheet)).map_err(plainly)?;
+        self.model.check(&study.cohort.sheet).map_err(plainly)?;
         Ok(Predicting { file: self, study, _scratch: scratch })
     }
 
@@ -103,7 +104,7 @@ impl ModelFile {
             }
             sheet.add(SheetColumn::new(name, vec![value; rows]));
         }
-        let lacking = Vec::from_iter(needed.iter().filter(|name| !sheet.has(name) && *name != id));
+        let lacking = Vec::from_iter(needed.iter().filter(|name| !sheet.has(name)));
         if !lacking.is_empty() {
             let lacking = spelling::list(lacking);
             return Err(format!(
@@ -139,6 +140,14 @@ impl ModelFile {
 }
 
 impl Predicting<'_> {
+    /// The columns in which the study took corrected masks, and which name none here.
+    pub fn unused_corrections(&self) -> Vec<&String> {
+        let mut columns = Vec::from_iter(&self.file.corrections);
+        let sheet = &self.study.cohort.sheet;
+        columns.retain(|name| sheet.all_called(name).flat_map(SheetColumn::cells).all(is_missing));
+        columns
+    }
+
     /// The verbs that this release computes differently from the one that fitted the model.
     pub fn changed_verbs(&self) -> BTreeSet<&str> {
         let stages = self.study.stages.iter();

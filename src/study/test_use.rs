@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{ResultsFolder, Study};
+use crate::cohort::label;
 use crate::engine::{Engine, TESTED, ledger_key};
 use crate::stages::{MODEL, Outputs, PARTITION, SCORED_BY};
 use crate::store::Store;
@@ -42,10 +43,12 @@ impl TestUse {
     }
 
     fn with(mut self, other: Self) -> Self {
-        other
-            .0
-            .into_iter()
-            .for_each(|(name, models)| self.0.entry(name).or_default().extend(models));
+        for (name, mut models) in other.0 {
+            // A site is the same in any spelling, and the latest is shown.
+            let same = self.0.extract_if(.., |known, _| label(known) == label(&name));
+            models.extend(same.flat_map(|(_, models)| models));
+            self.0.insert(name, models);
+        }
         self
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pleura::formats::encode_nifti;
-use pleura::image::{Orientation, Scan};
+use pleura::image::Orientation;
 
 use crate::project::{self, CASES, Project, Row};
 
@@ -120,14 +120,54 @@ fn derived_columns_categories_files_and_stacked_models_travel_with_it() {
 }
 
 #[test]
-fn a_scan_in_another_voxel_order_gets_the_same_wavelets() {
+fn a_scan_in_another_voxel_order_gets_the_same_score() {
+    let turn = |project: &Project, case: usize, order: &str| {
+        let turned = project::scan(case).reoriented(order.parse::<Orientation>().unwrap());
+        project.write(&format!("scans/{case}.nii.gz"), encode_nifti(&turned, true));
+    };
+    // The model may drop the wavelets that made the study turn its scans, and may have none at all.
+    for (images, key, in_study) in
+        [("wavelet", "", "LPS"), ("wavelet", "voxel_order: LPS, ", "RAI"), ("original", "", "RAI")]
+    {
+        let study = Project::small();
+        study.edit("study.yaml", "images: [original, {log: {sigma: [1]}}]}", &format!("from: fine, images: [{images}]}}\n  fine:\n    prepare: {{resample: {{spacing: 1.3}}}}"));
+        study.edit("study.yaml", "bin_width: 25", &format!("{key}bin_width: 25"));
+        study.edit(
+            "study.yaml",
+            "steps: [impute, standardize, {t_test: {p: 0.2}}]",
+            if key.is_empty() {
+                "steps: [impute, standardize]"
+            } else {
+                "columns: '*_shape_*', steps: standardize"
+            },
+        );
+        turn(&study, 6, in_study);
+        study.run();
+        let fresh = elsewhere(&study, "fitted");
+        turn(&fresh, 7, "RSA");
+        assert_same_scores(&study, "external", &predict(&fresh, "cohort.csv"));
+    }
+}
+
+#[test]
+fn a_column_of_a_file_is_told_from_its_namesake_in_the_sheet() {
     let study = Project::small();
-    study.edit("study.yaml", "[original, {log: {sigma: [1]}}]", "[wavelet]");
+    add_columns(&study);
+    let later = |case: usize| (case * case % 7).to_string();
+    study.write(
+        "visit.csv",
+        (0..CASES)
+            .fold("id,age\n".to_owned(), |all, case| format!("{all}c{case:02},{}\n", later(case))),
+    );
+    study.edit(
+        "study.yaml",
+        "from: features, split: parts, steps: [impute, standardize, {t_test: {p: 0.2}}]}",
+        "from: visit, split: parts}\n  visit:\n    table: {file: visit.csv}",
+    );
     study.run();
     let fresh = elsewhere(&study, "fitted");
-    let turned = Scan::I16(project::scan(7)).reoriented("RSA".parse::<Orientation>().unwrap());
-    let Scan::I16(turned) = &turned else { unreachable!() };
-    fresh.write("scans/7.nii.gz", encode_nifti(turned, true));
+    fresh.pleura("predict model.json cohort.csv").ends(2).says(&["needs `visit.age`"]);
+    fresh.write("cohort.csv", study.read("visit.csv").replace(",age", ",visit.age"));
     assert_same_scores(&study, "external", &predict(&fresh, "cohort.csv"));
 }
 
@@ -234,6 +274,8 @@ fn the_report_counts_every_model_that_a_partition_has_seen() {
     let warns =
         || study.read("results/small/report.html").contains("Earlier runs of this study scored");
     assert_eq!(([count(), count()], warns()), ([1, 1], false));
+    study.edit("study.yaml", "lesion", "nodule");
+    assert_eq!(count(), 1);
     study.edit("study.yaml", "model: logistic", "model: svm");
     assert_eq!((count(), warns()), (2, true));
     study.edit("study.yaml", "model: svm", "model: logistic");

@@ -14,7 +14,7 @@ use gather::Extracting;
 pub use parameters::Extract;
 use share::Share;
 
-use super::extraction::{Extraction, Job, OrderMatters};
+use super::extraction::{Extraction, Job};
 use super::filter::{self, Images};
 use super::prepare::Preparation;
 use super::pyradiomics::Parameters;
@@ -65,8 +65,7 @@ impl Verb for Box<Extract> {
         let image = Arc::new(link.image_column()?);
         let named = self.regions.iter().map(|reference| reference.0.value.clone()).zip(regions);
         let chosen = Chosen::of(&self.columns, named.collect(), &jobs, &others)?;
-        let all_jobs = chosen.iter().flat_map(|each| &each.jobs);
-        let prepare = prepare.conforming(self.voxel_order, OrderMatters::to(all_jobs));
+        let prepare = prepare.conforming(&self.voxel_order);
         let (mut extractions, mut shares) = (Vec::new(), Vec::new());
         for Chosen { name, pick, jobs, others } in chosen {
             for job in &jobs {

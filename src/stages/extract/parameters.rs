@@ -32,8 +32,9 @@ pub struct Extract {
     /// Computes only these of its columns: names, or patterns with `*` and `?`.
     #[serde(default)]
     pub(super) columns: Vec<Located<String>>,
-    /// Under `pyradiomics`, a scan is turned to this order if its own would change what is measured.
-    pub(super) voxel_order: Option<Orientation>,
+    /// Under `pyradiomics`, a scan that is stored in none of these orders is turned to the first.
+    #[serde(default)]
+    pub(super) voxel_order: Vec<Orientation>,
     /// A PyRadiomics parameter file, in place of all keys below.
     pub(super) params: Option<Located<String>>,
     /// Whole families. Without this key and `features`, those of the convention.

@@ -1,24 +1,15 @@
 //! From a `cross-validate` stage that has run to its frozen model, and the imaging that this needs.
 
-use std::collections::HashSet;
-
-use serde_json::{Value, json};
-
 use super::{Frozen, Input, Lineage, Seen};
 use crate::cohort::Cohort;
-use crate::engine::{Failure, StageId};
+use crate::engine::Failure;
 use crate::learn::RecipeFit;
+use crate::stages::CohortRun;
 use crate::stages::cross_validate::{Fitted, MODEL};
-use crate::stages::extraction::VOXEL_ORDER;
 use crate::stages::fitting::{self, LABEL_MARK};
-use crate::stages::{CohortRun, Convention, Stage};
 use crate::stats::Moments;
 use crate::table::Column;
 use crate::yaml::{Located, Place};
-
-/// JSON pointers to the keys of a written stage that name a file which it reads.
-pub const FILE_KEYS: [&str; 3] =
-    ["/extract/params", "/segment/model/weights", "/segment/model/fill"];
 
 /// Each with whether it holds levels.
 const SCANNING: [(&str, bool); 5] = [
@@ -85,40 +76,5 @@ impl Frozen {
             Lineage::Measured { stage, column } => Some([stage.as_str(), column]),
             _ => None,
         })
-    }
-}
-
-/// Writes the imaging stages of a study as a frozen model needs them.
-pub struct Portable<'a> {
-    pub frozen: &'a Frozen,
-    pub run: &'a CohortRun<'a>,
-    pub convention: Convention,
-}
-
-impl Portable<'_> {
-    /// The verb and its parameters, which now ask for no more than the model uses.
-    pub fn written(&self, id: StageId, stage: &Stage) -> Value {
-        let mut parameters = stage.written.clone();
-        let mut known = HashSet::new();
-        let own = self.frozen.measured().filter(|[name, _]| *name == stage.name);
-        let columns = Vec::from_iter(own.map(|[_, column]| column).filter(|it| known.insert(*it)));
-        if !columns.is_empty() {
-            parameters["columns"] = json!(columns);
-            if let Some(order) = self.voxel_order(id) {
-                parameters[VOXEL_ORDER] = order.into();
-            }
-        }
-        if stage.verb == "segment" {
-            parameters["pictures"] = "false".into();
-        }
-        json!({stage.verb: parameters})
-    }
-
-    /// Wherever it matters, all cases of the study agree in it.
-    fn voxel_order(&self, stage: StageId) -> Option<String> {
-        let case =
-            self.run.members().next().filter(|_| self.convention == Convention::Pyradiomics)?;
-        let output = self.run.engine.read(*case.outputs[stage.0].first()?).ok()?;
-        output.attribute(VOXEL_ORDER).ok().map(str::to_owned)
     }
 }

@@ -16,6 +16,11 @@ pub enum Lineage {
     },
     /// A column of the sheet, or a field of the header.
     Given(String),
+    /// A column of a `file` whose name something else has too, and what a new sheet must call it.
+    Renamed {
+        column: String,
+        given: String,
+    },
     Derived {
         step: Step,
         inputs: Vec<Lineage>,
@@ -47,6 +52,11 @@ impl Lineage {
         let named = |name: &str| Located { value: name.to_owned(), place: Place::default() };
         match self {
             Self::Given(name) => sheet.column(&named(name)).cloned(),
+            Self::Renamed { column, given } => {
+                let mut found = sheet.column(&named(given))?.clone();
+                found.name.clone_from(column);
+                Ok(found)
+            }
             Self::Measured { stage, column } => Ok(SheetColumn::new(
                 column,
                 imaged.values(stage, column).iter().map(f64::to_string),
@@ -56,7 +66,9 @@ impl Lineage {
                 for input in inputs {
                     own.add(input.column(sheet, imaged)?);
                 }
-                step.apply(&mut own)?;
+                // The derivation is sealed, so a hint at changing it would not help.
+                step.apply(&mut own)
+                    .map_err(|fault| fault.hint("correct that cell, or leave it blank"))?;
                 own.column(&named(&step.name)).cloned()
             }
         }

@@ -3,14 +3,15 @@
 mod freezing;
 mod imaged;
 mod lineage;
+mod portable;
 mod scoring;
 mod seen;
 
 use serde::{Deserialize, Serialize};
 
-pub use freezing::{FILE_KEYS, Portable};
 pub use imaged::Imaged;
 pub use lineage::Lineage;
+pub use portable::{FILE_KEYS, voxel_orders};
 
 use super::OutcomeKind;
 use super::scorer::Scorer;
@@ -47,7 +48,9 @@ impl Frozen {
     pub fn given(&self) -> Vec<&str> {
         let roots = self.inputs.iter().flat_map(|input| input.lineage.roots());
         let given = roots.filter_map(|root| match root {
-            Lineage::Given(column) => Some(column.as_str()),
+            Lineage::Given(column) | Lineage::Renamed { given: column, .. } => {
+                Some(column.as_str())
+            }
             _ => None,
         });
         indexmap::IndexSet::<_>::from_iter(given).into_iter().collect()

@@ -15,6 +15,12 @@ use crate::yaml::Fault;
 const MOST_WARNINGS: usize = 8;
 
 impl Frozen {
+    /// Finds the faults of the sheet's cells, before any scan is measured.
+    pub fn check(&self, sheet: &Sheet) -> Result<(), Fault> {
+        let unmeasured = Imaged::new(sheet.ids().len(), self);
+        self.inputs.iter().try_for_each(|input| input.values(sheet, &unmeasured).map(drop))
+    }
+
     /// A row for each row of `sheet` that can be scored. The others join the `failed`.
     pub fn predict(&self, sheet: &Sheet, imaged: &mut Imaged) -> Result<Table, Fault> {
         let values = |inputs: &[Input]| {

@@ -9,7 +9,7 @@ use super::step::{Placed, Step};
 use crate::features::{self, Failed, Features, Request};
 use crate::image::{Bounds, Grid, Orientation, Region, Rounding, Scan};
 use crate::stages::Convention;
-use crate::stages::extraction::OrderMatters;
+
 use crate::stages::regions::Pick;
 
 /// No feature looks further beyond its region, in millimetres, than the sphere of an intensity peak.
@@ -22,8 +22,8 @@ pub struct Preparation {
     pub(super) convention: Convention,
     pub(super) steps: Vec<Step>,
     blanks: Vec<Pick>,
-    /// The order that a scan is turned to first, if its own differs in what matters.
-    conform: Option<(Orientation, OrderMatters)>,
+    /// A scan in none of these orders, if there are any, is turned to the first.
+    orders: Vec<Orientation>,
 }
 
 impl Preparation {
@@ -33,20 +33,18 @@ impl Preparation {
             Convention::Ibsi => vec![Step::Orient(Orientation::LPS), Step::AirForPadding],
             Convention::Pyradiomics => Vec::new(),
         };
-        Self { convention, steps, blanks: Vec::new(), conform: None }
+        Self { convention, steps, blanks: Vec::new(), orders: Vec::new() }
     }
 
     /// A preparation that turns every scan to one order needs nothing more.
-    pub fn conforming(self, order: Option<Orientation>, matters: Option<OrderMatters>) -> Self {
+    pub fn conforming(self, orders: &[Orientation]) -> Self {
         let turns = self.steps.iter().any(|step| matches!(step, Step::Orient(_)));
-        Self { conform: order.zip(matters).filter(|_| !turns), ..self }
+        if turns { self } else { Self { orders: orders.into(), ..self } }
     }
 
     /// For a scan whose voxels are in the order `own`.
     pub fn for_order(mut self, own: Orientation) -> Self {
-        if let Some((order, matters)) = self.conform
-            && matters.part_of(&own.to_string()) != matters.part_of(&order.to_string())
-        {
+        if let Some(&order) = self.orders.first().filter(|_| !self.orders.contains(&own)) {
             self.steps.insert(0, Step::Orient(order));
         }
         self
@@ -70,8 +68,8 @@ impl Preparation {
     pub fn parameters(&self) -> Value {
         let blanks: Vec<_> = self.blanks.iter().map(|pick| pick.selector).collect();
         let mut parameters = json!({"steps": self.steps, "blanks": blanks});
-        if let Some((order, matters)) = self.conform {
-            parameters["voxel_order"] = json!([order, matters.directed]);
+        if !self.orders.is_empty() {
+            parameters["voxel_order"] = json!(self.orders);
         }
         parameters
     }

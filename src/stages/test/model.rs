@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Test;
 use super::subgroups::Subgroups;
@@ -15,6 +15,7 @@ use crate::stages::scorer::Scorer;
 use crate::stages::split::{PARTITION, TRAIN};
 use crate::stages::{CohortRun, CohortWork, Gives, Link, Outputs, Reference, Work, fitting};
 use crate::stats;
+use crate::store::Digest;
 use crate::table::{Table, tabulate};
 use crate::yaml::Fault;
 
@@ -95,17 +96,19 @@ impl CohortWork for Testing {
         });
         let mut outputs = self.evaluation.run(run, scored);
         outputs.insert(FEATURES, features);
-        outputs.insert(SCORED_BY, self.scored_by(run, scored, State::all([selection, model])));
+        outputs.insert(SCORED_BY, self.scored_by(run, scored, [selection, model]));
         outputs.extend(self.subgroups.run(run, &self.evaluation, scored, pools));
         outputs
     }
 }
 
 impl Testing {
-    fn scored_by(&self, run: &CohortRun, scored: State, model: State) -> State {
+    fn scored_by(&self, run: &CohortRun, scored: State, [selection, model]: [State; 2]) -> State {
         let task = run.task(&self.evaluation.define(SCORED_BY, json!({}))).reads("scores", scored);
-        run.engine.view(task.reads(MODEL, model), || {
-            let State::Ready(model) = model else { return Err(Failure::Interrupted) };
+        run.engine.view(task.reads("selection", selection).reads(MODEL, model), || {
+            let fit: RecipeFit = fitting::thaw(run.engine, selection)?;
+            let fitted = json!([fit.recipe, fitting::thaw::<Scorer>(run.engine, model)?]);
+            let model = add_numbers(&mut Digest::of(MODEL), &fitted).finish();
             let mut names = run.engine.read(scored)?.texts(PARTITION)?.to_vec();
             names.dedup();
             names.retain(|name| name != TRAIN);
@@ -138,5 +141,15 @@ impl Testing {
         Ok(tabulate!(rows, it => {
             PARTITION: it.0, "feature": &*it.1, "auc": it.2.value, "low": it.2.low, "high": it.2.high,
         }))
+    }
+}
+
+/// A model is its numbers, so renaming a stage or a column makes no new one.
+fn add_numbers<'a>(digest: &'a mut Digest, value: &Value) -> &'a mut Digest {
+    match value {
+        Value::Number(number) => digest.text(&number.to_string()),
+        Value::Array(items) => items.iter().fold(digest, add_numbers),
+        Value::Object(entries) => entries.values().fold(digest, add_numbers),
+        _ => digest,
     }
 }

@@ -1,22 +1,25 @@
 //! `table`: columns of the sheet, of a file and of other tables, joined by case id.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
-use std::sync::Arc;
+mod joining;
+mod source;
 
-use indexmap::{IndexMap, IndexSet};
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::cohort_run::{WHOLE, positions};
-use super::frozen::Lineage;
-use super::{CohortRun, CohortWork, Gives, Link, Outputs, Reference, Verb, Work, first_repeat};
+pub use source::{ColumnSource, TableSource};
+
+use self::joining::Joining;
+use self::source::Making;
+use super::{Gives, Link, Reference, Verb, Work, first_repeat};
 use crate::cohort::{Derivations, Names, Sheet, SheetColumn, Step, key};
-use crate::engine::{Definition, Failure, StageId, State};
 use crate::spelling::{self, counted};
-use crate::table::{Column, ID, Table};
+use crate::table::{ID, Table};
 use crate::yaml::{Fault, Located, Place};
 
 const TABLE: &str = "table";
@@ -41,85 +44,6 @@ pub struct Columns {
     keep: Vec<Located<String>>,
     /// Names or patterns to leave out, once all are derived.
     except: Vec<Located<String>>,
-}
-
-/// A stage's table, as it is known before anything runs.
-#[derive(Clone)]
-pub struct TableSource {
-    stage: StageId,
-    pub columns: Arc<[ColumnSource]>,
-    making: Arc<Making>,
-}
-
-enum Making {
-    /// By the `extract` stage of this name.
-    Measured(String),
-    Joined {
-        steps: Vec<Step>,
-        /// Those that were taken from a sheet.
-        own: Names,
-        /// Whether that is the cohort's, and not a `file`.
-        of_cohort: bool,
-        from: Vec<TableSource>,
-    },
-}
-
-#[derive(Clone)]
-pub struct ColumnSource {
-    pub name: String,
-    /// The columns of the user's that it is, or was derived from.
-    pub origins: BTreeSet<String>,
-    /// It holds levels as text, with a blank where one is missing.
-    pub categorical: bool,
-    /// Where it holds something other than a number.
-    pub text_at: Option<String>,
-}
-
-impl ColumnSource {
-    pub fn measured(name: &str) -> Self {
-        Self { name: name.to_owned(), origins: BTreeSet::new(), categorical: false, text_at: None }
-    }
-}
-
-impl TableSource {
-    pub fn measured<'a>(link: &Link, names: impl Iterator<Item = &'a str>) -> Self {
-        let making = Arc::new(Making::Measured(link.name.to_owned()));
-        Self { stage: link.id, columns: names.map(ColumnSource::measured).collect(), making }
-    }
-
-    /// Where one of its columns comes from. `derived` are the steps of the cohort.
-    pub fn lineage(&self, name: &str, derived: &[Step]) -> Lineage {
-        match &*self.making {
-            Making::Measured(stage) => {
-                Lineage::Measured { stage: stage.clone(), column: name.into() }
-            }
-            Making::Joined { steps, own, of_cohort, from } => {
-                Lineage::through(steps, name, &|name| {
-                    let has =
-                        |table: &&Self| table.columns.iter().any(|column| column.name == name);
-                    match from.iter().find(has).filter(|_| own.matching(name).is_empty()) {
-                        Some(table) => table.lineage(name, derived),
-                        None => Lineage::in_cohort(if *of_cohort { derived } else { &[] }, name),
-                    }
-                })
-            }
-        }
-    }
-
-    pub fn link_all(link: &Link, references: &[Reference]) -> Result<Vec<Self>, Fault> {
-        let table = |gives: &Gives| match gives {
-            Gives::Table(table) => Some(table.clone()),
-            _ => None,
-        };
-        references
-            .iter()
-            .map(|reference| link.input(reference, "an `extract` or `table` stage", table))
-            .collect()
-    }
-
-    pub fn states(tables: &[Self], run: &CohortRun) -> Vec<State> {
-        tables.iter().map(|table| run.output(table.stage, WHOLE)).collect()
-    }
 }
 
 /// Columns that are joined need names of their own.
@@ -160,7 +84,7 @@ impl Verb for Columns {
         let mut names = Names::new("this table", taken.map(String::as_str).chain([own.id_name()]));
         // What needs no other table is derived now, so that its faults show before any work.
         let (mut late, steps) = (Vec::new(), self.derive.steps(&mut names)?);
-        let taken = Names::new("", own.columns().iter().map(|column| column.name.as_str()));
+        let taken = Vec::from_iter(own.columns().iter().map(|column| column.name.clone()));
         for step in &steps {
             match step.inputs.iter().all(|input| own.has(input) || input == own.id_name()) {
                 true => step.apply(&mut own)?,
@@ -212,10 +136,9 @@ impl Verb for Columns {
             "keep": written(&self.keep),
             "except": written(&self.except),
         });
-        let making =
-            Making::Joined { steps, own: taken, of_cohort: file.is_none(), from: from.clone() };
-        let table =
-            TableSource { stage: link.id, columns: sources.into(), making: Arc::new(making) };
+        let file = self.file.as_ref().map(|file| file.value.clone());
+        let making = Making::joined(link, steps, &taken, file, from.clone());
+        let table = TableSource::new(link, sources, making);
         let (gives, definition) = (table.columns.clone(), link.define("join", parameters));
         let work = Joining { own, note: note.flatten(), from, read, late, gives, definition };
         Ok((Gives::Table(table), Work::Cohort(Box::new(work))))
@@ -320,85 +243,4 @@ fn with_derived(taken: impl Iterator<Item = ColumnSource>, steps: &[Step]) -> Ve
         );
     }
     all.into_values().collect()
-}
-
-struct Joining {
-    /// With a row for each row of the cohort's sheet.
-    own: Table,
-    note: Option<String>,
-    from: Vec<TableSource>,
-    /// The columns that stay, or that a step reads.
-    read: HashSet<String>,
-    /// The steps that read other tables.
-    late: Vec<Step>,
-    gives: Arc<[ColumnSource]>,
-    definition: Arc<Definition>,
-}
-
-impl CohortWork for Joining {
-    fn run(&self, run: &CohortRun) -> Outputs {
-        let own = self.own.take(&Vec::from_iter(run.members().map(|case| case.row)));
-        let own = run.hold(own.with_notes(self.note.clone()));
-        let tables = TableSource::states(&self.from, run);
-        let task = run
-            .task(&self.definition)
-            .reads("columns", own)
-            .reads("tables", State::all(tables.clone()));
-        let others = || run.read_columns(&tables, &|name| self.read.contains(name));
-        let table = run.engine.resolve(task, || self.join(run.engine.read(own)?, others()?));
-        Outputs::from([(TABLE, table), (WHOLE, table)])
-    }
-}
-
-impl Joining {
-    fn join(&self, own: Arc<Table>, others: Vec<Arc<Table>>) -> Result<Table, Failure> {
-        let ids = own.texts(ID)?;
-        let mut columns = IndexMap::new();
-        for table in [&own].into_iter().chain(&others) {
-            let rows = positions(ids, table)?;
-            let read = table.columns().filter(|(name, _)| self.read.contains(*name));
-            columns.extend(read.map(|(name, column)| (name, column.take(&rows))));
-        }
-        let mut sheet =
-            Sheet::of_ids("this table", ID, ids.iter().map(|id| id.as_str().into()).collect());
-        let inputs = self.late.iter().flat_map(|step| &step.inputs);
-        let levels =
-            self.gives.iter().filter(|source| source.categorical).map(|source| &source.name);
-        for name in IndexSet::<_>::from_iter(inputs.chain(levels)) {
-            if let Some(column) = columns.get(name.as_str()) {
-                sheet.add(SheetColumn::new(name, cells(column)));
-            }
-        }
-        for step in &self.late {
-            step.apply(&mut sheet).map_err(|fault| match fault.hint {
-                Some(hint) => Failure::new(format!("{}: {hint}", fault.message)),
-                None => Failure::new(fault.message),
-            })?;
-        }
-        let mut table = Table::default().with_values(ID, ids.iter().cloned());
-        for ColumnSource { name, categorical, text_at, .. } in self.gives.iter() {
-            let column = match (columns.swap_remove(name.as_str()), sheet.all_called(name).next()) {
-                (_, Some(column)) if *categorical => sheet.levels(column).map_err(Failure::new)?,
-                (Some(column), _) => column,
-                (None, Some(column)) if text_at.is_some() => column.cells().collect(),
-                (None, Some(column)) => {
-                    Column::Number(sheet.numbers(column).map_err(Failure::new)?)
-                }
-                (None, None) => return Err(Failure::new(format!("a table lacks column `{name}`"))),
-            };
-            table = table.with(name, column);
-        }
-        Ok(table.with_notes(own.notes().map(str::to_owned)))
-    }
-}
-
-fn cells(column: &Column) -> Vec<String> {
-    match column {
-        Column::Number(values) => values.iter().map(f64::to_string).collect(),
-        Column::Whole(values) => values
-            .iter()
-            .map(|value| value.map(|value| value.to_string()).unwrap_or_default())
-            .collect(),
-        Column::Text(values) => values.clone(),
-    }
 }
