@@ -100,7 +100,7 @@ impl Segment {
 
 impl Verb for Segment {
     fn version(&self) -> u32 {
-        7
+        8
     }
 
     fn results(&self) -> &'static [&'static str] {

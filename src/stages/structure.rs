@@ -36,6 +36,8 @@ impl Structure {
 
 /// In millimetres. In slices of 5 mm, borders move even where a fissure seems to be seen.
 const FISSURE_SPACING: f64 = 4.5;
+/// In millimetres. In slices of 6 mm, streaky opacities and small nodules are lost.
+const LESION_SPACING: f64 = 5.5;
 
 /// A structure, and how to find it.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -81,9 +83,13 @@ impl Search {
                 vec![found.trachea, found.tree]
             }
         };
-        let coarse = scan.grid().spacing.iter().any(|&spacing| spacing > FISSURE_SPACING);
-        let doubt = (coarse && seen.is_some())
-            .then(|| "the slices are too thick to trust the lobes".to_owned());
+        let coarsest = scan.grid().spacing.into_iter().fold(0.0, f64::max);
+        let blurred = match self.structure {
+            Structure::Lobes if coarsest > FISSURE_SPACING => Some("lobes"),
+            Structure::Lesions if coarsest > LESION_SPACING => Some("lesions"),
+            _ => None,
+        };
+        let doubt = blurred.map(|name| format!("the slices are too thick to trust the {name}"));
         Ok(Made {
             doubts: notes.iter().cloned().chain(doubt).collect(),
             notes,

@@ -242,12 +242,15 @@ stages:
 }
 
 #[test]
-fn lobes_in_thick_slices_are_doubtful() {
-    for (spacing, doubted) in [("3", false), ("5", true)] {
+fn lobes_and_lesions_in_thick_slices_are_doubtful() {
+    for (structure, spacing, doubted) in
+        [("lobes", 3, false), ("lobes", 5, true), ("lesions", 5, false), ("lesions", 6, true)]
+    {
         let project = Project::empty();
         let cohort = format!("cohort: {{phantom: {{cases: 1, spacing: {spacing}}}}}");
-        project.write("study.yaml", cohort + "\nstages: {lobes: {segment: {structure: lobes}}}");
+        let stages = format!("stages: {{found: {{segment: {{structure: {structure}}}}}}}");
+        project.write("study.yaml", format!("{cohort}\n{stages}"));
         project.run();
-        assert_eq!(project.rows("lobes.quality")[0]["doubts"].contains("too thick"), doubted);
+        assert_eq!(project.rows("found.quality")[0]["doubts"].contains("too thick"), doubted);
     }
 }
