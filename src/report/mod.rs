@@ -20,7 +20,7 @@ use page::Page;
 pub const PAGE: &str = "report.html";
 const FIGURES: &str = "figures";
 /// Raised whenever the same facts come to give another page, other than by its template or style.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 struct Report {
     html: String,

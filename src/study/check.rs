@@ -85,12 +85,19 @@ impl Study {
         });
         let file = |row| self.locate(row, images).ok().flatten();
         // Only files that agree in their grid and size can be copies, and so few are hashed.
+        // A lone file's header is as quick to read as to recall, and so is not kept.
+        let header = |row, path: &Path| match formats::seems_alone(path) {
+            true => crate::panics::catch(|| formats::read_header(path)).ok()?.ok(),
+            false => self.cohort.header(row)?.ok().cloned(),
+        };
         let outline = |row| {
-            let (path, header) = (file(row)?, self.cohort.header(row)?.ok()?);
-            header.identity.or_else(|| outline_of(&path, header))
+            let path = file(row)?;
+            let header = header(row, &path)?;
+            header.identity.or_else(|| outline_of(&path, &header))
         };
         let identity = |row| {
-            self.cohort.header(row)?.ok()?.identity.or_else(|| content_of(&file(row)?, &store))
+            let path = file(row)?;
+            header(row, &path)?.identity.or_else(|| content_of(&path, &store))
         };
         let hashed = |row| match self.cohort.source(row, images) {
             Ok(Source::File(path)) if formats::seems_alone(&path) => {

@@ -203,7 +203,7 @@ fn some_cases_leave_current_results_alone_and_mix_with_no_others() {
     project.pleura("run study.yaml --cases c01").ends(0);
     let left = visible(&project, RESULTS);
     assert!(!is_complete(&left) && left.keys().eq(["pictures/lesion/c01.png", RECORD]));
-    assert!(project.files(&format!("{RESULTS}/outdated")) == clean);
+    assert!(project.results(&format!("{RESULTS}/outdated")) == clean);
 }
 
 #[cfg(unix)]

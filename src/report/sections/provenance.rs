@@ -15,7 +15,6 @@ pub fn write(page: &mut Page, facts: &Facts) {
         ("Cohort", cohort),
         ("Convention", facts.convention.clone()),
         ("Seed", facts.seed.to_string()),
-        ("Key of this report", facts.key()),
     ];
     items.into_iter().for_each(|(item, value)| run.row([item.to_owned(), value]));
     page.table("This run. The folder of results has each table in full, and each figure in `figures`. A printout leaves out what is folded away.", run);
