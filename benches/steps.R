@@ -21,6 +21,7 @@ time <- system.time(figure <- switch(job,
       min(cv.glmnet(x[rows, ], y[rows], family = "binomial", foldid = folds[rows])$cvm)
     }))
   },
+  cox = min(cv.glmnet(x, cbind(time = abs(y), status = y > 0), family = "cox", cox.ties = "breslow", foldid = folds)$cvm),
   net = min(cv.glmnet(x, y, family = "binomial", alpha = 0.5, foldid = folds)$cvm),
   min(cv.glmnet(x, y, family = job, foldid = folds)$cvm)
 ))

@@ -15,6 +15,7 @@ use modelling::{Failure, cohort, cpu_seconds, mixtures};
 use pleura::learn::correlation::Correlations;
 use pleura::learn::path::{Angles, CrossValidatedPath};
 use pleura::learn::{Classes, Family, Outcome, Rows, Selection, Training, folds};
+use pleura::stats::FollowUp;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
@@ -29,6 +30,8 @@ const JOBS: &[Job] = &[
     ("logistic lasso", 530, 8840, &[("glmnet", "binomial")]),
     ("least-squares lasso", 196, 1316, &[("glmnet", "gaussian")]),
     ("logistic lasso", 196, 1316, &[("glmnet", "binomial")]),
+    ("Cox lasso", 530, 8840, &[("glmnet", "cox")]),
+    ("Cox lasso", 196, 1316, &[("glmnet", "cox")]),
     ("logistic elastic net", 196, 1316, &[("glmnet", "net")]),
     ("lars", 196, 1316, &[("glmnet", "gaussian"), ("lars", "lars")]),
     ("multinomial lasso", 530, 1370, &[("glmnet", "multinomial")]),
@@ -78,6 +81,7 @@ fn run(job: &str, training: &Training, folds: &[usize]) -> Result<f64> {
         "logistic lasso" => penalised(Family::Logistic, 1.0)?,
         "logistic elastic net" => penalised(Family::Logistic, 0.5)?,
         "multinomial lasso" => penalised(Family::Multinomial, 1.0)?,
+        "Cox lasso" => penalised(Family::Cox, 1.0)?,
         "lars" => least(CrossValidatedPath::least_angle(training, folds, Angles::Lasso)?),
         "100 bootstraps" => {
             let (mut random, mut sum) = (ChaCha8Rng::seed_from_u64(1), 0.0);
@@ -128,10 +132,19 @@ fn table(job: &str, cases: usize, features: usize) -> Result<Training> {
     let admixture = match job {
         // Clusters need features that are near copies.
         "consensus" => 0.1,
-        "multinomial lasso" => 0.5,
+        "multinomial lasso" | "Cox lasso" => 0.5,
         _ => return Ok(cohort(cases, features)?),
     };
     let (rows, severity) = mixtures(cases, features, admixture);
+    if job == "Cox lasso" {
+        // Whole days, so that some are tied, with a third of the cases censored.
+        let follow = |(case, severity): (usize, &f64)| FollowUp {
+            time: (400.0 * (-severity / 2.0).exp()).ceil(),
+            event: case % 3 > 0,
+        };
+        let outcome = Outcome::Survival(severity.iter().enumerate().map(follow).collect());
+        return Ok(Training::new(rows, outcome)?);
+    }
     let of = severity.iter().map(|it| [-1.35, 0.0, 1.35].partition_point(|cut| cut < it)).collect();
     let names = ["0", "1", "2", "3"].map(String::from).into();
     Ok(Training::new(rows, Outcome::Classes(Classes { of, names, ordered: true }))?)

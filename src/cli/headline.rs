@@ -8,7 +8,7 @@ use crate::stages::DESIGN;
 use crate::study::Run;
 use crate::table::Table;
 
-const SHOWN: [&str; 6] = ["auc", "accuracy", "sensitivity", "specificity", "rmse", "r2"];
+const SHOWN: [&str; 7] = ["auc", "accuracy", "sensitivity", "specificity", "rmse", "r2", "c_index"];
 
 pub fn print(run: &Run, out: &mut impl Write) -> io::Result<()> {
     let label = if run.study.cohort.is_synthetic() { " (synthetic)" } else { "" };

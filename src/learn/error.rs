@@ -25,6 +25,16 @@ pub enum Error {
     #[error("all {0} training cases have the same outcome: check the outcome and the split")]
     ConstantOutcome(usize),
 
+    #[error("none of the {0} training cases has the event: check the outcome and the split")]
+    NoEvents(usize),
+
+    #[error(
+        "{folds} folds{} need at least {folds} patients with the event, and there are {found}: {}",
+        .method.map(|method| format!(" in `{method}`")).unwrap_or_default(),
+        if .method.is_some() { "add cases, or do without it" } else { "use fewer folds, or add cases" }
+    )]
+    TooFewEvents { method: Option<&'static str>, folds: usize, found: usize },
+
     #[error("`{method}` does not take an outcome that is {kind}: {remedy}")]
     WrongOutcome { method: &'static str, kind: &'static str, remedy: &'static str },
 

@@ -7,13 +7,14 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Error, Outcome, Training};
+use crate::stats::FollowUp;
 
 /// A numeric outcome is stratified by at most this many quantiles, of at least so many patients.
 const QUANTILES: usize = 4;
 const LEAST_IN_QUANTILE: usize = 10;
 
 /// Each case's fold, from 0. `patients` names each case's patient. Folds differ by at most one
-/// patient in each class.
+/// patient in each class, or among those with and without the event.
 pub fn folds(
     patients: &[String],
     outcome: &Outcome,
@@ -23,6 +24,9 @@ pub fn folds(
     let strata = Strata::of(patients, outcome, count);
     match (count, strata.smallest(outcome)) {
         (..2, _) => Err(Error::TooFewFolds(count)),
+        (_, (_, found)) if found < count && matches!(outcome, Outcome::Survival(_)) => {
+            Err(Error::TooFewEvents { method: None, folds: count, found })
+        }
         (_, (class, found)) if found < count => {
             Err(Error::TooManyFolds { folds: count, class, found })
         }
@@ -57,6 +61,9 @@ pub(super) fn inner_folds(
 ) -> Result<Vec<usize>, Error> {
     let strata = Strata::of(training.patients(), training.outcome(), wanted);
     match strata.smallest(training.outcome()) {
+        (_, found) if found < least && matches!(training.outcome(), Outcome::Survival(_)) => {
+            Err(Error::TooFewEvents { method: Some(method), folds: least, found })
+        }
         (class, found) if found < least => {
             Err(Error::TooFewCases { method, needed: least, class, found })
         }
@@ -73,7 +80,7 @@ pub(super) fn splits(folds: &[usize]) -> Vec<(Vec<usize>, Vec<usize>)> {
 /// A patient's name, and the rows of their cases.
 type Patient<'a> = (&'a str, Vec<usize>);
 
-/// The patients of each class or quantile.
+/// The patients of each class or quantile, or those without and with the event.
 pub(super) struct Strata<'a>(pub Vec<Vec<Patient<'a>>>);
 
 impl<'a> Strata<'a> {
@@ -94,25 +101,28 @@ impl<'a> Strata<'a> {
         let count = match outcome {
             Outcome::Classes(classes) => classes.names.len(),
             Outcome::Numbers(_) => (all / parts.max(LEAST_IN_QUANTILE)).clamp(1, QUANTILES),
+            Outcome::Survival(_) => 2,
         };
         let mut strata = vec![Vec::new(); count];
         for (rank, (target, patient)) in ranked.into_iter().enumerate() {
             let stratum = match outcome {
                 Outcome::Classes(_) => target as usize,
                 Outcome::Numbers(_) => rank * count / all,
+                Outcome::Survival(_) => FollowUp::of_target(target).event.into(),
             };
             strata[stratum].push(patient);
         }
         Self(strata)
     }
 
-    /// The class of the smallest stratum, if it is one, and its size.
-    fn smallest(&self, outcome: &Outcome) -> (Option<String>, usize) {
+    /// The class of the smallest stratum, if it is one, and its size. Censored patients may be few.
+    pub fn smallest(&self, outcome: &Outcome) -> (Option<String>, usize) {
         let sizes = self.0.iter().map(Vec::len).enumerate();
         let (stratum, size) = sizes.min_by_key(|&(_, size)| size).unwrap_or_default();
         match outcome {
             Outcome::Classes(classes) => (Some(classes.names[stratum].clone()), size),
             Outcome::Numbers(_) => (None, size),
+            Outcome::Survival(_) => (None, self.0[1].len()),
         }
     }
 

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::stats::Moments;
+use super::Error;
+use crate::stats::{FollowUp, Moments};
 
 /// One outcome for each case.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Classes(Classes),
     Numbers(Vec<f64>),
+    Survival(Vec<FollowUp>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +35,7 @@ impl Outcome {
         match self {
             Self::Classes(classes) => classes.of.len(),
             Self::Numbers(numbers) => numbers.len(),
+            Self::Survival(cases) => cases.len(),
         }
     }
 
@@ -45,6 +48,7 @@ impl Outcome {
                 ordered: classes.ordered,
             }),
             Self::Numbers(numbers) => Self::Numbers(rows.iter().map(|&row| numbers[row]).collect()),
+            Self::Survival(cases) => Self::Survival(rows.iter().map(|&row| cases[row]).collect()),
         }
     }
 
@@ -58,16 +62,18 @@ impl Outcome {
         }
     }
 
-    /// The numbers, or the positions of the classes.
+    /// The numbers, the positions of the classes, or each [`FollowUp::target`].
     pub fn targets(&self) -> Vec<f64> {
         match self {
             Self::Classes(classes) => classes.of.iter().map(|&class| class as f64).collect(),
             Self::Numbers(numbers) => numbers.clone(),
+            Self::Survival(cases) => cases.iter().map(|case| case.target()).collect(),
         }
     }
 
     /// The score that knows nothing of a case. Every score has this form: the probability of the
-    /// positive one of two classes, or that of each of several, or the number.
+    /// positive one of two classes, or that of each of several, or the number, or the log of a
+    /// hazard ratio to the average training case.
     pub fn base_rate(&self) -> Vec<f64> {
         match self {
             Self::Classes(classes) => {
@@ -75,6 +81,7 @@ impl Outcome {
                 sizes.map(|size| size as f64 / classes.of.len() as f64).collect()
             }
             Self::Numbers(numbers) => vec![Moments::of(numbers).mean],
+            Self::Survival(_) => vec![0.0],
         }
     }
 
@@ -85,7 +92,27 @@ impl Outcome {
             Self::Classes(classes) if classes.ordered => "several ordered classes",
             Self::Classes(_) => "several classes in no order",
             Self::Numbers(_) => "a number",
+            Self::Survival(_) => "a time to an event",
         }
+    }
+
+    /// For a `method` that needs a time to an event.
+    pub(super) fn follow_up(&self, method: &'static str) -> Result<&[FollowUp], Error> {
+        let remedy = "give the `split` a time as its `outcome`, and a column as its `event`";
+        if let Self::Survival(cases) = self { Ok(cases) } else { Err(self.wrong(method, remedy)) }
+    }
+
+    /// For a `method` that knows nothing of censoring.
+    pub(super) fn refuse_survival(
+        &self,
+        method: &'static str,
+        remedy: &'static str,
+    ) -> Result<(), Error> {
+        if let Self::Survival(_) = self { Err(self.wrong(method, remedy)) } else { Ok(()) }
+    }
+
+    pub(super) fn wrong(&self, method: &'static str, remedy: &'static str) -> Error {
+        Error::WrongOutcome { method, kind: self.kind(), remedy }
     }
 }
 

@@ -26,7 +26,8 @@ pub struct Regression {
     pub information: Cholesky,
     /// For least squares, the sum of squared residuals.
     pub deviance: f64,
-    /// Whether the likelihood has no maximum, since some classes can be told apart without error.
+    /// Whether the likelihood has no maximum, since some classes can be told apart, or some events
+    /// put in order, without error.
     pub is_separated: bool,
 }
 

@@ -61,13 +61,17 @@ pub fn ready(name: &str) -> Vec<Step> {
     }
 }
 
+pub fn steps_of_classes() -> impl Iterator<Item = &'static str> {
+    Step::NAMES.iter().copied().filter(|&name| name != "univariate_cox")
+}
+
 fn classifiers() -> impl Iterator<Item = &'static str> {
-    Model::NAMES.iter().copied().filter(|&name| name != "linear")
+    Model::NAMES.iter().copied().filter(|&name| !matches!(name, "linear" | "cox"))
 }
 
 /// Each step before one model, and each model after no step and after the usual ones.
 fn recipes() -> impl Iterator<Item = (Vec<Step>, Model)> {
-    let each_step = Step::NAMES.iter().map(|name| (ready(name), "logistic"));
+    let each_step = steps_of_classes().map(|name| (ready(name), "logistic"));
     let each_model = classifiers().flat_map(|model| [(vec![], model), (steps(USUAL_STEPS), model)]);
     each_step.chain(each_model).map(|(steps, model)| (steps, named(model)))
 }

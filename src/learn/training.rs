@@ -7,7 +7,7 @@ use super::{Classes, Error, Outcome, Rows, Selection};
 use crate::stats::Moments;
 
 /// The predictors and outcomes of training cases. Ids and names are unique. Every class occurs, or
-/// the numbers vary.
+/// the numbers vary, or there is an event.
 #[derive(Clone, Debug)]
 pub struct Training {
     /// Laid out column by column.
@@ -43,6 +43,8 @@ impl Training {
             }
             Outcome::Numbers(numbers) if Moments::of(numbers).varies() => {}
             Outcome::Numbers(_) => return Err(Error::ConstantOutcome(cases)),
+            Outcome::Survival(all) if all.iter().any(|case| case.event) => {}
+            Outcome::Survival(_) => return Err(Error::NoEvents(cases)),
         }
         if !rows.values.t().is_standard_layout() {
             rows.values = rows.values.t().as_standard_layout().into_owned().reversed_axes();
@@ -139,7 +141,7 @@ impl Training {
     }
 
     pub(super) fn wrong_outcome(&self, method: &'static str, remedy: &'static str) -> Error {
-        Error::WrongOutcome { method, kind: self.outcome.kind(), remedy }
+        self.outcome.wrong(method, remedy)
     }
 }
 

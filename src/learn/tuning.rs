@@ -11,7 +11,7 @@ use super::folds::{inner_folds, splits};
 use super::models::Svm;
 use super::{Error, FittedModel, Model, Outcome, Training};
 use crate::bounded::Count;
-use crate::stats::{Moments, auc, is_called_positive};
+use crate::stats::{FollowUp, Moments, auc, c_index, is_called_positive};
 
 const MOST_SETTINGS: usize = 1000;
 
@@ -32,7 +32,7 @@ pub struct Tuning {
     pub folds: Count<2, 1000>,
     /// How many times the folds are dealt.
     pub repeats: Count<1, 1000>,
-    /// By default, `auc` for classes and `rmse` for a number.
+    /// By default, `auc` for classes, `rmse` for a number and `c_index` for a time to an event.
     pub metric: Option<Metric>,
 }
 
@@ -61,13 +61,19 @@ impl Learner {
         self.tune.as_ref().map_or(Ok(()), |tune| settings(&self.model, &tune.grid).map(drop))
     }
 
+    /// What [`Model::check`] refuses, and a metric that does not suit the `outcome`.
+    pub fn check_outcome(&self, outcome: &Outcome) -> Result<(), Error> {
+        self.model.check(outcome)?;
+        self.tune.iter().flat_map(|tune| tune.metric).try_for_each(|it| it.check(outcome, "tune"))
+    }
+
     pub fn fit(&self, training: &Training, seed: u64) -> Result<FittedModel, Error> {
         let Some(tune) = &self.tune else { return self.model.fit(training, seed) };
         let training = training.sorted_by_id()?;
         training.complete_columns(self.model.name())?;
         let (texts, models) = settings(&self.model, &tune.grid)
             .map_err(|cause| Error::Method { method: "tune", cause: format!("failed: {cause}") })?;
-        let metric = tune.metric.unwrap_or(Metric::Auc.or_rmse(training.outcome()));
+        let metric = tune.metric.unwrap_or(Metric::Auc.or_own(training.outcome()));
         let (folds, repeats) = (tune.folds.get(), tune.repeats.get());
         let validation = Validation::new(&training, folds, repeats, metric, "tune", seed)?;
         let means = validation.means(&models, &training)?;
@@ -140,6 +146,8 @@ pub enum Metric {
     Accuracy,
     /// The root of the mean squared error, for a number.
     Rmse,
+    /// Harrell's concordance, for a time to an event.
+    CIndex,
 }
 
 impl Metric {
@@ -148,12 +156,29 @@ impl Metric {
             Self::Auc => "auc",
             Self::Accuracy => "accuracy",
             Self::Rmse => "rmse",
+            Self::CIndex => "c_index",
         }
     }
 
-    /// Itself for classes, and `Rmse` for a number.
-    pub(super) fn or_rmse(self, outcome: &Outcome) -> Self {
-        if matches!(outcome, Outcome::Numbers(_)) { Self::Rmse } else { self }
+    /// Itself for classes, and for any other outcome the one metric that it has.
+    pub(super) fn or_own(self, outcome: &Outcome) -> Self {
+        match outcome {
+            Outcome::Classes(_) => self,
+            Outcome::Numbers(_) => Self::Rmse,
+            Outcome::Survival(_) => Self::CIndex,
+        }
+    }
+
+    pub(super) fn check(self, outcome: &Outcome, method: &'static str) -> Result<(), Error> {
+        if [Self::Auc, Self::Accuracy].map(|it| it.or_own(outcome)).contains(&self) {
+            return Ok(());
+        }
+        let (name, kind) = (self.name(), outcome.kind());
+        let cause = format!(
+            "cannot use `{name}` on an outcome that is {kind}: leave `metric` out, or use `auc` or \
+             `accuracy` for classes, `rmse` for a number and `c_index` for a time to an event"
+        );
+        Err(Error::Method { method, cause })
     }
 
     /// The position of the best value. Of values that differ by rounding alone, the first.
@@ -170,6 +195,12 @@ impl Metric {
         let cases = targets.iter().zip(scores.rows());
         match self {
             Self::Rmse => mean(cases.map(|(y, score)| (y - score[0]).powi(2)).collect()).sqrt(),
+            Self::CIndex => {
+                let cases = Vec::from_iter(targets.iter().copied().map(FollowUp::of_target));
+                // A fold without a pair of known order prefers no model.
+                let found = c_index(&cases, &scores.column(0).to_vec()).value;
+                if found.is_nan() { 0.5 } else { found }
+            }
             Self::Accuracy => {
                 let hits = cases.filter(|&(&class, score)| match width {
                     1 => f64::from(is_called_positive(score[0])) == class,
@@ -206,14 +237,7 @@ impl Validation {
         method: &'static str,
         seed: u64,
     ) -> Result<Self, Error> {
-        if (metric == Metric::Rmse) != matches!(training.outcome(), Outcome::Numbers(_)) {
-            let (name, kind) = (metric.name(), training.outcome().kind());
-            let cause = format!(
-                "cannot use `{name}` on an outcome that is {kind}: leave `metric` out, or use \
-                 `auc` or `accuracy` for classes and `rmse` for a number"
-            );
-            return Err(Error::Method { method, cause });
-        }
+        metric.check(training.outcome(), method)?;
         let mut all = Vec::new();
         for repeat in 0..repeats as u64 {
             let seed = seed.wrapping_add(repeat << 32);

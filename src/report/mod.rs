@@ -20,7 +20,7 @@ use page::Page;
 pub const PAGE: &str = "report.html";
 const FIGURES: &str = "figures";
 /// Raised whenever the same facts come to give another page, other than by its template or style.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 struct Report {
     html: String,
@@ -45,6 +45,7 @@ impl Facts<'_> {
         page.section("Results", |page| answer::write(page, self, &models));
         page.section("Cohort", |page| cohort::write(page, self));
         page.section("Curves", |page| curves::write(page, self, &models));
+        page.section("Survival", |page| survival::write(page, &models));
         page.section("Selected features", |page| selection::write(page, self, &models));
         page.section("Models", |page| model::write(page, &models));
         page.section("Overfitting", |page| checks::write(page, &models));

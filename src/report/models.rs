@@ -15,7 +15,7 @@ pub struct Model<'a> {
     /// The `compare` stages that read it or its tests.
     pub comparisons: Vec<Node<'a>>,
     pub is_baseline: bool,
-    /// The first of its metrics: the AUC, or the RMSE of a number.
+    /// The first of its metrics: the AUC, the RMSE of a number, or the C-index of a time.
     pub metric: String,
     /// That metric in cross-validation, signed so that less is better.
     loss: f64,
@@ -81,7 +81,11 @@ impl<'a> Model<'a> {
         all.into_iter().collect()
     }
 
-    /// None, if the outcome is a number.
+    pub fn is_survival(&self) -> bool {
+        is_survival(self.split)
+    }
+
+    /// None, if the outcome is a number or a time.
     pub fn classes(&self) -> Vec<String> {
         classes(self.split)
     }
@@ -94,6 +98,15 @@ impl<'a> Model<'a> {
             self.name
         )
     }
+}
+
+pub fn is_survival(split: Node) -> bool {
+    !split.word("event").is_empty()
+}
+
+/// Whether a metric runs from 0 to 1, with chance at 0.5.
+pub fn is_ranking(metric: &str) -> bool {
+    metric.starts_with("auc") || metric == "c_index"
 }
 
 /// Of two, the second is the positive one.

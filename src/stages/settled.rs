@@ -2,12 +2,16 @@
 
 use serde_json::{Value, json};
 
+use super::split::Partitions;
 use super::{Gives, Stage, Work};
 
 impl Stage {
     /// What [`Stage::written`] leaves to defaults, to files and to the cohort. Null if there is nothing.
     pub fn settled(&self) -> Value {
         match (&self.gives, &self.work) {
+            (Gives::Split(Partitions { event: Some(event), .. }), _) => {
+                json!({"positive": event.value})
+            }
             (Gives::Split(split), _) => json!({"classes": split.kind.classes()}),
             (Gives::Recipe(recipe), _) => json!({"steps": recipe.method.steps}),
             (Gives::Model(fitted), _) => json!(fitted.learner),

@@ -21,7 +21,12 @@ impl Estimate {
         Self { value, low: f64::NAN, high: f64::NAN }
     }
 
-    pub(super) fn normal(value: f64, variance: f64) -> Self {
+    /// A ratio, from its logarithm.
+    pub fn exp(self) -> Self {
+        Self { value: self.value.exp(), low: self.low.exp(), high: self.high.exp() }
+    }
+
+    pub fn normal(value: f64, variance: f64) -> Self {
         Self::within(value, Z_95 * variance.sqrt())
     }
 

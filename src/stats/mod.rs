@@ -7,6 +7,7 @@
 mod bootstrap;
 mod calibration;
 mod comparison;
+mod concordance;
 mod contingency;
 mod correction;
 mod curves;
@@ -20,6 +21,7 @@ mod ranks;
 mod roc;
 mod sorted;
 mod summary;
+mod survival;
 mod tails;
 #[cfg(test)]
 mod tests;
@@ -28,6 +30,7 @@ pub use calibration::{
     Calibration, CalibrationBin, calibration, calibration_bins, hosmer_lemeshow,
 };
 pub use comparison::{corrected_t_test, paired_bootstrap, permutation_p};
+pub use concordance::{c_index, c_index_by_patient, c_index_paired, c_index_unpaired};
 pub use contingency::{Association, ChiSquared, TableTest, association, chi_squared, cross_table};
 pub use correction::{Correction, adjust};
 pub use curves::{NetBenefit, PrPoint, RocPoint, decision_curve, pr_curve, roc_curve, youden};
@@ -39,6 +42,9 @@ pub use moments::{Moments, median};
 pub use ranks::{dunn, kruskal_wallis, mann_whitney, ranks, spearman, spearman_interval};
 pub use roc::{auc, auc_by_patient, delong_paired, delong_unpaired};
 pub use summary::{Summary, quantile};
+pub use survival::{
+    FollowUp, SurvivalPoint, kaplan_meier, latest_first, log_rank, median_survival,
+};
 pub use tails::Test;
 
 /// The values of the negative cases, and those of the positive ones.

@@ -101,6 +101,10 @@ fn outcomes(kind: &OutcomeKind, targets: &[f64]) -> Vec<Level> {
     let median = stats::median(&mut targets.to_vec()).unwrap_or_default();
     let level = |&target: &f64| match kind.classes().get(target as usize) {
         Some(class) => (target as u64, class.clone()),
+        None if *kind == OutcomeKind::Survival => match stats::FollowUp::of_target(target).event {
+            true => (1, "event".to_owned()),
+            false => (0, "censored".to_owned()),
+        },
         None if target <= median => (0, format!("<={median}")),
         None => (1, format!(">{median}")),
     };

@@ -25,5 +25,6 @@ mod reruns;
 mod sheets;
 mod slurm;
 mod studies;
+mod survival;
 mod unets;
 mod validation;

@@ -1,6 +1,7 @@
 //! Nothing leaks from the rows that are scored into what is fitted.
 
 use pleura::learn::{Model, Step};
+use pleura::stats::{FollowUp, auc, c_index};
 use pleura::study::Study;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -61,12 +62,12 @@ pub fn each_method() -> Vec<(&'static str, String)> {
     let settings = include_str!("../data/learn/quick_settings.json");
     let settings: serde_json::Value = serde_json::from_str(settings).unwrap();
     let quick = |name: &str| format!("{{{name}: {}}}", settings.get(name).unwrap_or(&json!({})));
-    let models = Model::NAMES.iter().map(|&name| {
+    let models = Model::NAMES.iter().filter(|&&name| name != "cox").map(|&name| {
         let of_number =
             STUDY.replace("train:", "type: number, train:").replace("{t_test: {p: 0.05}}, ", "");
         (name, if name == "linear" { &of_number } else { STUDY }.replace("svm", &quick(name)))
     });
-    let steps = Step::NAMES.iter().map(|&name| {
+    let steps = Step::NAMES.iter().filter(|&&name| name != "univariate_cox").map(|&name| {
         // Steps that are slow on many columns follow a filter, and one needs weights.
         let last =
             if name == "combination" { format!("lasso, {}", quick(name)) } else { quick(name) };
@@ -79,7 +80,25 @@ pub fn each_method() -> Vec<(&'static str, String)> {
   stack: {select: {from: [near, plain], split: parts}}
   fitted: {cross-validate: {from: stack, model: logistic",
     );
-    models.chain(steps).chain([("stacked", stacked)]).collect()
+    // The outcome becomes the event, and the group gives its time.
+    let timed = |study: &str, last: &str| {
+        study
+            .replace("{sheet:", "{derive: {days: {from: group, map: {0: 8, 1: 3, 2: 5}}}, sheet:")
+            .replace("outcome: outcome", "outcome: days, event: outcome")
+            .replace("{t_test: {p: 0.05}}, {lasso: {folds: 5}}", &format!("univariate_cox{last}"))
+            .replace("svm", "cox")
+            .replace("logistic", "cox")
+            .replace("knn", "{cox: {ridge: 30}}")
+    };
+    let survival = [
+        ("cox", timed(STUDY, "")),
+        ("Cox lasso", timed(STUDY, ", lasso")),
+        ("Cox elastic net", timed(STUDY, ", elastic_net")),
+        ("Cox stepwise", timed(STUDY, ", stepwise")),
+        ("Cox forward", timed(STUDY, ", {forward: {model: cox, repeats: 1, max_features: 2}}")),
+        ("Cox stacked", timed(&stacked, "")),
+    ];
+    models.chain(steps).chain([("stacked", stacked)]).chain(survival).collect()
 }
 
 /// Selecting before cross-validating gives an AUC above 0.9 on such tables. The standard error of
@@ -105,8 +124,18 @@ fn pure_noise_scores_at_chance() {
                 let outcome = table.column("outcome").unwrap();
                 let positive =
                     Vec::from_iter((0..table.rows()).map(|row| outcome.number(row) == 1.0));
-                *mean += pleura::stats::auc(&positive, table.numbers("score").unwrap()).value
-                    / TABLES as f64;
+                let scores = table.numbers("score").unwrap();
+                let found = match table.column("event") {
+                    None => auc(&positive, scores),
+                    Some(event) => {
+                        let case = |row| FollowUp {
+                            time: outcome.number(row),
+                            event: event.number(row) == 1.0,
+                        };
+                        c_index(&Vec::from_iter((0..table.rows()).map(case)), scores)
+                    }
+                };
+                *mean += found.value / TABLES as f64;
             }
         }
         assert!(means.iter().all(|mean| (mean - 0.5).abs() < 0.075), "{name}: {means:?}");

@@ -77,3 +77,9 @@ stages:
   top_gini: {select: {from: joined, columns: "*_Mean", split: parts, steps: [standardize, {top_gini: {keep: 2}}]}}
   forward: {select: {from: joined, columns: "*_Mean", split: parts, steps: [standardize, forward]}}
   combination: {select: {from: joined, columns: "*_Mean", split: parts, steps: [standardize, stepwise, {combination: {groups: severe}}]}}
+  times: {split: {outcome: heart_rate, event: severe, fraction: 0.7}}
+  hazards: {select: {from: joined, split: times, steps: [impute, {univariate_cox: {p: 0.5}}, {lasso: {folds: 3}}]}}
+  means: {select: {from: joined, columns: "*_Mean", split: times, steps: [standardize, stepwise]}}
+  cox: {cross-validate: {from: means, model: {cox: {ridge: 1}}, folds: 2}}
+  cox-tested: {test: {from: cox}}
+  by-time: {test: {from: joined, split: times, against: heart_rate}}

@@ -3,6 +3,7 @@
 mod agreement;
 mod models;
 mod steps;
+mod survival;
 
 fn table(name: &str) -> Vec<u8> {
     std::fs::read(agreement::stored(&format!("{name}.csv"))).unwrap()
@@ -16,6 +17,13 @@ fn check(name: &str) {
 fn steps_and_linear_models() {
     for name in ["tall", "wide"] {
         steps::check(name, &table(name), "id", "outcome");
+    }
+}
+
+#[test]
+fn times_to_events() {
+    for name in ["tied", "untied"] {
+        survival::check(name, &table(&format!("survival/{name}")), "time", "event");
     }
 }
 

@@ -263,7 +263,7 @@ impl Comparison<'_> {
 }
 
 /// The selection, and the heights of one of its plots.
-fn plotted(steps: Value, training: &Training, plot: &str) -> (Selection, Vec<f64>) {
+pub fn plotted(steps: Value, training: &Training, plot: &str) -> (Selection, Vec<f64>) {
     let steps: Vec<Step> = from_value(steps).unwrap();
     let (selection, records) =
         Selection::fit_traced(&steps, training, 1, &Trace::with_plots()).unwrap();

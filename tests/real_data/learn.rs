@@ -6,6 +6,8 @@ mod agreement;
 mod models;
 #[path = "../learn/steps.rs"]
 mod steps;
+#[path = "../learn/survival.rs"]
+mod survival;
 
 /// On the larger tables glmnet takes many minutes to converge further down the path.
 const HALF_PATH: usize = 50;
@@ -40,6 +42,11 @@ fn brancato2023() {
 #[test]
 fn hosny2018_moffitt() {
     check("hosny2018", "moffitt", "id", "surv2yr", HALF_PATH);
+}
+
+#[test]
+fn survival_on_lung1() {
+    survival::check("lung1", &table(".", "lung1"), "Survival.time", "deadstatus.event");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use pleura::stats::*;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rand_distr::StandardNormal;
+use rand_distr::{Exp1, StandardNormal};
 
 #[test]
 fn closed_forms() {
@@ -25,6 +25,35 @@ fn closed_forms() {
             ("Spearman interval".into(), misses(spearman_interval(&a, &b), true_rho)),
             ("calibration intercept".into(), misses(intercept, 0.0)),
             ("calibration slope".into(), misses(slope, 1.0)),
+        ]
+    });
+}
+
+#[test]
+fn times_to_events() {
+    // Two equally good risks, and a third of the cases censored.
+    let draw = |random: &mut ChaCha8Rng, cases: usize| {
+        let mut risks = || Vec::from_iter((0..cases).map(|_| random.sample(StandardNormal)));
+        let [a, b]: [Vec<f64>; 2] = [risks(), risks()];
+        let follow = |case: usize| {
+            let [event, censoring] = [(0.7 * (a[case] + b[case])).exp(), 0.5]
+                .map(|hazard| random.sample::<f64, _>(Exp1) / hazard);
+            FollowUp { time: event.min(censoring), event: event < censoring }
+        };
+        (Vec::from_iter((0..cases).map(follow)), a, b)
+    };
+    let (cases, risks, _) = draw(&mut ChaCha8Rng::seed_from_u64(0), 200_000);
+    let (truth, median) = (c_index(&cases, &risks), median_survival(&kaplan_meier(&cases)));
+    simulate(2000, |random| {
+        let ((cases, a, b), other) = (draw(random, 100), draw(random, 60));
+        let unpaired = c_index_unpaired((&cases, &a), (&other.0, &other.1));
+        let own = median_survival(&kaplan_meier(&cases));
+        vec![
+            ("C-index interval".into(), misses(c_index(&cases, &a), truth.value)),
+            ("C-index paired".into(), c_index_paired(&cases, &a, &b).test.p < 0.05),
+            ("C-index unpaired".into(), unpaired.test.p < 0.05),
+            ("median interval".into(), own.low > median.value || own.high < median.value),
+            ("log-rank".into(), log_rank(&[&cases, &other.0]).p < 0.05),
         ]
     });
 }

@@ -1,4 +1,4 @@
-//! The fitted form of linear and logistic regression, and what their fitting shares.
+//! The fitted form of linear, logistic and Cox regression, and what their fitting shares.
 
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -129,7 +129,7 @@ impl LinearFit {
     ) -> Self {
         let classes = match training.outcome() {
             Outcome::Classes(classes) => Some(&classes.names),
-            Outcome::Numbers(_) => None,
+            _ => None,
         };
         let equation = |(index, own): (usize, &Vec<f64>)| Equation {
             class: classes.filter(|names| names.len() > 2).map(|names| names[index + 1].clone()),
@@ -174,14 +174,15 @@ impl Score for LinearFit {
                 let error = errors.get(index).copied().flatten().unwrap_or(f64::NAN);
                 let (low, high, ratio) =
                     (value - reach * error, value + reach * error, value / error);
-                let odds = Estimate { value: value.exp(), low: low.exp(), high: high.exp() };
+                let estimate = Estimate { value, low, high };
                 table.push(Coefficient {
                     class: class.clone(),
                     term: term.to_owned(),
-                    estimate: Estimate { value, low, high },
+                    estimate,
                     standard_error: error,
                     p: self.freedom.map_or(Test::normal(ratio), |it| Test::student(ratio, it)).p,
-                    odds_ratio: self.is_logistic.then_some(odds),
+                    odds_ratio: self.is_logistic.then_some(estimate.exp()),
+                    hazard_ratio: None,
                 });
             }
         }

@@ -1,4 +1,4 @@
-//! Models that score a case: with the probabilities of classes, or with a number.
+//! Models that score a case: with the probabilities of classes, with a number, or with a risk.
 //!
 //! A new model is a file with its parameters and a [`FitModel`], and a line in `models!` below.
 
@@ -6,6 +6,7 @@ mod coefficient;
 mod linear_fit;
 
 pub use coefficient::Coefficient;
+pub use cox::MONOTONE;
 pub use logistic::SEPARATED;
 
 use ndarray::Array2;
@@ -14,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::tree::Ensemble;
-use super::{Error, Rows, Training, Trial};
+use super::{Error, Outcome, Rows, Training, Trial};
 use crate::stats::Moments;
 
 /// So many cases are scored together.
@@ -34,6 +35,7 @@ pub struct FittedModel {
 impl Model {
     /// Constant features are left out. If no other is left, the fit predicts the base rate.
     pub fn fit(&self, training: &Training, seed: u64) -> Result<FittedModel, Error> {
+        self.check(training.outcome())?;
         let training = training.sorted_by_id()?;
         let (features, columns): (Vec<String>, Vec<&[f64]>) =
             (training.rows().names.iter().cloned())
@@ -67,7 +69,7 @@ impl FittedModel {
             .expect("scores of one form"))
     }
 
-    /// The table of a linear or logistic model. Other models, and the base rate, have none.
+    /// The table of a linear, logistic or Cox model. Other models, and the base rate, have none.
     pub fn coefficients(&self) -> Option<Vec<Coefficient>> {
         self.predictor.fitted()?.coefficients(&self.features)
     }
@@ -107,6 +109,11 @@ trait FitModel {
     /// Goes up whenever the same input gives another result.
     const VERSION: u32;
     type Fitted: Score;
+
+    /// See [`Model::check`].
+    fn check(outcome: &Outcome, method: &'static str) -> Result<(), Error> {
+        outcome.refuse_survival(method, "use `cox`")
+    }
 
     /// `training` is sorted by id. It has at least one column, and all are complete and vary.
     fn fit(&self, training: &Training, seed: u64) -> Result<Self::Fitted, Error>;
@@ -184,6 +191,13 @@ macro_rules! models {
                 }
             }
 
+            /// Refuses a time to an event, or anything else, by the kind of `outcome` alone.
+            pub fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+                match self {
+                    $(Self::$model(_) => $model::check(outcome, self.name()),)*
+                }
+            }
+
             fn fit_predictor(&self, training: &Training, seed: u64) -> Result<Predictor, Error> {
                 match self {
                     $(Self::$model(model) => model.fit(training, seed).map(Predictor::$model),)*
@@ -228,6 +242,8 @@ models! {
     linear::Linear,
     /// Logistic regression, with a ridge penalty or without.
     logistic::Logistic,
+    /// Cox's regression of proportional hazards, for a time to an event.
+    cox::Cox,
     /// A support vector machine with a Gaussian (RBF) kernel.
     svm::Svm,
     /// The vote or mean of the nearest training cases.

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::design::{Design, Table};
 use super::{Angles, Equation, Point, centre_classes, lars, solve_path};
 use crate::learn::folds::splits;
+use crate::learn::risk_sets::{RiskSets, Ties};
 use crate::learn::vectors::add_scaled;
-use crate::learn::{Error, Family, Training};
-use crate::stats::Moments;
+use crate::learn::{Error, Family, Outcome, Training};
+use crate::stats::{FollowUp, Moments};
 
 /// Held-out probabilities are kept this far from 0 and 1.
 const LEAST_PROBABILITY: f64 = 1e-5;
@@ -49,6 +50,9 @@ impl CrossValidatedPath {
             Fitter::new(training, folds, if alpha < 1.0 { "elastic_net" } else { "lasso" })?;
         let (mut points, of_folds) =
             fitter.paths(&|design, targets, _| solve_path(design, targets, family, alpha))?;
+        if let Outcome::Survival(cases) = training.outcome() {
+            return Ok(Self::by_partial_likelihood(points, &of_folds, cases, folds));
+        }
         if family == Family::Multinomial {
             points.iter_mut().for_each(|point| centre_classes(point, alpha));
         }
@@ -70,6 +74,33 @@ impl CrossValidatedPath {
         };
         let (losses, standard_errors) = points.par_iter().map(summarise).unzip();
         Ok(Self { points, losses, standard_errors })
+    }
+
+    /// A fold's own risk sets would be tiny. Its loss is what it adds to the deviance of the other
+    /// cases, which is Verweij and van Houwelingen's way, and glmnet's `grouped`.
+    fn by_partial_likelihood(
+        points: Vec<Point>,
+        of_folds: &[HeldOut],
+        cases: &[FollowUp],
+        folds: &[usize],
+    ) -> Self {
+        let all = RiskSets::of(cases, Ties::Breslow);
+        let losses_of = |(fold, held_out): (usize, &HeldOut)| {
+            let others = RiskSets::among(cases, |row| folds[row] != fold, Ties::Breslow);
+            let count = folds.iter().filter(|&&own| own == fold).count() as f64;
+            let loss = |point: &Point| {
+                let links = held_out.links_at(point.at);
+                let loss = (all.deviance(&links) - others.deviance(&links)) / count;
+                Moments { count, ..Moments::of(&[loss]) }
+            };
+            Vec::from_iter(points.iter().map(loss))
+        };
+        let losses: Vec<_> = of_folds.par_iter().enumerate().map(losses_of).collect();
+        let summarise = |at| {
+            weighted_mean_and_error(&Vec::from_iter(losses.iter().map(|own: &Vec<_>| own[at])))
+        };
+        let (losses, standard_errors) = (0..points.len()).map(summarise).unzip();
+        Self { points, losses, standard_errors }
     }
 
     /// The lasso by least-angle steps. Each fold follows a path of the kind `in_folds`.
@@ -112,6 +143,8 @@ struct Fitter<'a> {
     table: Table<'a>,
     targets: Vec<f64>,
     folds: &'a [usize],
+    /// Whether each fold's path predicts all cases, and not only those of the fold.
+    predicts_all: bool,
 }
 
 impl<'a> Fitter<'a> {
@@ -121,7 +154,8 @@ impl<'a> Fitter<'a> {
         method: &'static str,
     ) -> Result<Self, Error> {
         let table = Table::new(training.complete_columns(method)?, training.cases());
-        Ok(Self { table, targets: training.outcome().targets(), folds })
+        let predicts_all = matches!(training.outcome(), Outcome::Survival(_));
+        Ok(Self { table, targets: training.outcome().targets(), folds, predicts_all })
     }
 
     /// The path on all cases, and what each fold's path predicts.
@@ -132,6 +166,7 @@ impl<'a> Fitter<'a> {
             solve(&Design::new(&self.table, rows), &targets(rows), rows.len() < self.folds.len())
         };
         let of_fold = |(inside, rows): (Vec<usize>, Vec<usize>)| {
+            let rows = if self.predicts_all { (0..self.folds.len()).collect() } else { rows };
             let links = |equation: &Equation| {
                 let mut links = vec![equation.intercept; rows.len()];
                 for &(column, weight) in &equation.coefficients {
@@ -153,7 +188,7 @@ impl<'a> Fitter<'a> {
     }
 }
 
-/// The cases of one fold, and their links at each point of the path fitted without them.
+/// Some cases, and their links at each point of the path that was fitted without one fold.
 struct HeldOut {
     targets: Vec<f64>,
     at: Vec<f64>,

@@ -19,8 +19,6 @@ use crate::stats::{Moments, median};
 const GRID_POINTS: usize = 100;
 /// A path may end early once it has this many points.
 const LEAST_POINTS: usize = 5;
-const ENOUGH_EXPLAINED: f64 = 0.999;
-const LEAST_GAIN: f64 = 1e-5;
 /// Below this, the penalty that admits the first feature is rounding error.
 const LEAST_PENALTY: f64 = 1e-12;
 /// With a smaller share of lasso, the grid starts where it would with this one.
@@ -104,7 +102,7 @@ fn solve_path(
         point
     };
     let largest = solver.largest_penalty() / cases;
-    let (mut lambda, mut explained) = (largest / alpha.max(LEAST_ALPHA), 0.0);
+    let (mut lambda, mut explained) = (largest / alpha.max(LEAST_ALPHA), vec![0.0]);
     let mut path = vec![point(&solver, lambda)];
     if largest < LEAST_PENALTY {
         return Ok(path);
@@ -117,17 +115,24 @@ fn solve_path(
         let [lasso, ridge] = [alpha, (1.0 - alpha) * unit / spread].map(|it| it * lambda * cases);
         solver.solve(Penalty { lasso, ridge }, ratio)?;
         path.push(point(&solver, lambda));
-        let before = std::mem::replace(&mut explained, 1.0 - solver.deviance() / null_deviance);
-        let least_gain = match family {
-            Family::Logistic | Family::Multinomial => LEAST_GAIN,
-            Family::LeastSquares => LEAST_GAIN * explained,
-        };
-        let levelled_off = explained > ENOUGH_EXPLAINED || explained - before < least_gain;
-        if levelled_off && path.len() >= LEAST_POINTS {
+        explained.push(1.0 - solver.deviance() / null_deviance);
+        if has_levelled_off(&explained, family) {
             break;
         }
     }
     Ok(path)
+}
+
+/// glmnet's rules, on the share of the deviance that is `explained` at each point so far.
+fn has_levelled_off(explained: &[f64], family: Family) -> bool {
+    let Some(&[earlier, .., before, last]) = explained.last_chunk::<LEAST_POINTS>() else {
+        return false;
+    };
+    match family {
+        Family::Logistic | Family::Multinomial => last > 0.999 || last - before < 1e-5,
+        Family::LeastSquares => last > 0.999 || last - before < 1e-5 * last,
+        Family::Cox => last > 0.99 || last - earlier < 1e-3 * last,
+    }
 }
 
 /// Adding one number to every class's coefficient changes no probability, and with an even number

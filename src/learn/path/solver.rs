@@ -9,7 +9,8 @@ use super::design::Design;
 use super::screen::Screen;
 use super::{Penalty, Point};
 use crate::learn::cholesky::Cholesky;
-use crate::learn::family::{Curvatures, Predictions, Regressor};
+use crate::learn::curvatures::{Curvatures, Regressor};
+use crate::learn::predictions::Predictions;
 use crate::learn::vectors::{add_scaled, dot, largest_size};
 use crate::learn::{Error, Family};
 
@@ -71,7 +72,7 @@ impl<'a> Solver<'a> {
         let mut solver = Self {
             design,
             penalty: Penalty { lasso: 0.0, ridge: 0.0 },
-            terms: predictions.free_links().map(intercept).collect(),
+            terms: predictions.intercepts().map(intercept).collect(),
             is_active: vec![vec![false; design.features()]; links.len()],
             factor: Cholesky::default(),
             factor_curvatures: predictions.curvatures.clone(),
@@ -276,7 +277,7 @@ impl<'a> Solver<'a> {
     /// a coefficient reached zero first.
     fn step(&mut self, direction: &[f64], slope: f64) -> bool {
         let change = self.predictions.change(&self.regressors(), direction);
-        let penalised = &direction[self.predictions.free_links().len()..];
+        let penalised = &direction[self.predictions.intercepts().len()..];
         let curvature = self.predictions.curvatures.along(&change)
             + self.penalty.ridge * dot(penalised, penalised);
         let curvature = curvature.max(f64::MIN_POSITIVE);

@@ -3,8 +3,10 @@
 use super::design::Table;
 use super::*;
 use crate::learn::family::{sigmoid, softmax};
+use crate::learn::risk_sets::{RiskSets, Ties};
 use crate::learn::tests::cohort;
 use crate::learn::vectors::{combine, largest_size};
+use crate::stats::FollowUp;
 
 /// Columns with copies, sums, ties and outliers, and one more row than the targets of two classes.
 fn awkward(seed: usize) -> (Vec<Vec<f64>>, Vec<f64>) {
@@ -41,6 +43,7 @@ fn pulls(point: &Point, columns: &[Vec<f64>], targets: &[f64], family: Family) -
         let mut links: Vec<f64> = point.equations.iter().map(link).collect();
         match family {
             Family::LeastSquares => vec![target - links[0]],
+            Family::Cox => links,
             Family::Logistic => vec![target - sigmoid(links[0])],
             Family::Multinomial => {
                 softmax(&mut links);
@@ -51,7 +54,11 @@ fn pulls(point: &Point, columns: &[Vec<f64>], targets: &[f64], family: Family) -
     let residuals: Vec<Vec<f64>> = targets.iter().enumerate().map(residuals_of).collect();
     let (used, mut found) = (point.by_column(), Vec::new());
     for link in 0..point.equations.len() {
-        let residuals: Vec<f64> = residuals.iter().map(|it| it[link]).collect();
+        let mut residuals: Vec<f64> = residuals.iter().map(|it| it[link]).collect();
+        if family == Family::Cox {
+            let cases = Vec::from_iter(targets.iter().copied().map(FollowUp::of_target));
+            RiskSets::of(&cases, Ties::Breslow).differentiate(&residuals.clone(), &mut residuals);
+        }
         assert!(Moments::of(&residuals).mean.abs() < 1e-6 * point.at.max(1e-2));
         for (index, column) in columns.iter().enumerate() {
             let own = Moments::of(&column[..targets.len()]);
@@ -84,7 +91,13 @@ fn every_penalised_point_is_optimal_among_copies_sums_ties_and_outliers() {
         let (columns, two) = awkward(seed);
         let alpha = if seed % 7 < 5 { 1.0 } else { [0.01, 0.5, 0.95][seed % 3] };
         let several = (0..two.len()).map(|case| (case % 5).min(2 + seed % 3) as f64).collect();
+        let time = |(case, class): (usize, &f64)| {
+            (9.0 - 5.0 * class + (case % (2 + seed)) as f64)
+                * if case % 4 == 3 { -1.0 } else { 1.0 }
+        };
+        let times = two.iter().enumerate().map(time).collect();
         let mut tasks = vec![(Family::Logistic, two.clone()), (Family::LeastSquares, two)];
+        tasks.push((Family::Cox, times));
         tasks.extend((seed % 4 == seed / 4 % 4).then_some((Family::Multinomial, several)));
         for (family, targets) in tasks {
             let path = on_design(&columns, |it| solve_path(it, &targets, family, alpha)).unwrap();

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::columnwise::Columnwise;
-use super::{Context, FitStep};
+use super::{Context, FOR_SURVIVAL, FitStep};
 use crate::bounded::{Count, Probability};
 use crate::learn::tree::{Cuts, Feature, Random, Targets, permutation_importances};
-use crate::learn::{Error, Mark, Training};
+use crate::learn::{Error, Mark, Outcome, Training};
 use crate::stats::median;
 
 const LEAST_SHADOWS: usize = 5;
@@ -71,6 +71,10 @@ struct Record {
 impl FitStep for Boruta {
     const VERSION: u32 = 1;
     type Fitted = Columnwise<()>;
+
+    fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+        outcome.refuse_survival("boruta", FOR_SURVIVAL)
+    }
 
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
         let features = Feature::all(training, Cuts::Exact, "boruta")?;

@@ -8,7 +8,7 @@ use super::columnwise::{Columnwise, Weight};
 use super::{Context, FitStep};
 use crate::bounded::Probability;
 use crate::learn::path::{CrossValidatedPath, Rule};
-use crate::learn::{Error, Family, Training};
+use crate::learn::{Error, Family, Outcome, Training};
 
 /// The lasso with a ridge, which keeps correlated features together, as `cv.glmnet` fits it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,7 +18,7 @@ pub struct ElasticNet {
     pub folds: Folds,
     /// The lasso's share of the penalty, as in glmnet. The rest is the ridge's.
     pub alpha: Probability,
-    /// `logistic`, `multinomial` or `least_squares`. If not given, it follows the outcome.
+    /// `logistic`, `multinomial`, `least_squares` or `cox`. If not given, it follows the outcome.
     pub family: Option<Family>,
     /// `min` for the fit with the least held-out loss, `one_se` for a sparser one.
     pub rule: Rule,
@@ -34,8 +34,12 @@ impl FitStep for ElasticNet {
     const VERSION: u32 = 1;
     type Fitted = Columnwise<Weight>;
 
+    fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+        Family::of(outcome, self.family, "elastic_net").map(drop)
+    }
+
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
-        let family = Family::of(training, self.family, "elastic_net")?;
+        let family = Family::of(training.outcome(), self.family, "elastic_net")?;
         keep_chosen(training, context, "elastic_net", (self.folds, self.rule), &|folds| {
             CrossValidatedPath::penalised(training, folds, family, self.alpha.get())
         })

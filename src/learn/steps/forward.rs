@@ -13,7 +13,7 @@ use crate::learn::tuning::{Grid, Validation, in_order, settings};
 use crate::learn::{Error, Mark, Metric, Model, Outcome, Rows, Training};
 use crate::stats::Moments;
 
-/// By default, a feature needs so many patients of the smallest class, and twice that for a number.
+/// By default, a feature needs so many patients of the smallest class, and otherwise twice that.
 const PATIENTS_A_FEATURE: usize = 5;
 
 /// Adds the feature that helps most, up to a cap, and keeps the size that did best.
@@ -29,9 +29,10 @@ pub struct Forward {
     pub folds: Count<2, 1000>,
     /// How many times the folds are dealt.
     pub repeats: Count<1, 1000>,
-    /// By default, `accuracy` for classes and `rmse` for a number.
+    /// By default, `accuracy` for classes, `rmse` for a number and `c_index` for a time to an event.
     pub metric: Option<Metric>,
-    /// By default, a fifth of the patients in the smallest class, or a tenth of all for a number.
+    /// By default, a fifth of the patients in the smallest class, or a tenth of all for a number,
+    /// or a tenth of those with the event.
     pub max_features: Option<Count<1, 1000>>,
 }
 
@@ -67,12 +68,20 @@ impl FitStep for Forward {
     const VERSION: u32 = 1;
     type Fitted = Columnwise<()>;
 
+    fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+        if !matches!(self.model, Model::Cox(_)) {
+            outcome.refuse_survival("forward", "give it `model: cox`")?;
+        }
+        self.model.check(outcome)?;
+        self.metric.map_or(Ok(()), |metric| metric.check(outcome, "forward"))
+    }
+
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
         let (texts, models) = settings(&self.model, &self.tune).map_err(|cause| Error::Method {
             method: "forward",
             cause: format!("failed: {cause}"),
         })?;
-        let metric = self.metric.unwrap_or(Metric::Accuracy.or_rmse(training.outcome()));
+        let metric = self.metric.unwrap_or(Metric::Accuracy.or_own(training.outcome()));
         let (folds, repeats) = (self.folds.get(), self.repeats.get());
         let validation =
             Validation::new(training, folds, repeats, metric, "forward", context.seed)?;
@@ -135,6 +144,7 @@ impl Forward {
         let patients = match training.outcome() {
             Outcome::Classes(_) => sizes.min().unwrap_or_default(),
             Outcome::Numbers(_) => sizes.sum::<usize>() / 2,
+            Outcome::Survival(_) => strata.smallest(training.outcome()).1 / 2,
         };
         self.max_features.map_or((patients / PATIENTS_A_FEATURE).max(1), Count::get)
     }

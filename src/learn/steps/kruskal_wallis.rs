@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
 use super::significance::{USUAL_LEVEL, by_group, keep_significant};
-use super::{Context, FitStep};
+use super::{Context, FOR_SURVIVAL, FitStep};
 use crate::bounded::Probability;
-use crate::learn::{Error, Training};
+use crate::learn::{Error, Outcome, Training};
 use crate::stats::{Correction, kruskal_wallis};
 
 /// R's `kruskal.test` of each feature, between two classes or several.
@@ -29,6 +29,10 @@ impl Default for KruskalWallis {
 impl FitStep for KruskalWallis {
     const VERSION: u32 = 1;
     type Fitted = Columnwise<()>;
+
+    fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+        outcome.refuse_survival("kruskal_wallis", FOR_SURVIVAL)
+    }
 
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
         let classes = training.classes(1, "kruskal_wallis")?;

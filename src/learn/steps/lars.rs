@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::chosen_point::{Folds, keep_chosen};
 use super::columnwise::{Columnwise, Weight};
-use super::{Context, FitStep};
+use super::{Context, FOR_SURVIVAL, FitStep};
 use crate::learn::path::{Angles, CrossValidatedPath, Rule};
-use crate::learn::{Error, Family, Training};
+use crate::learn::{Error, Family, Outcome, Training};
 
 /// The least-squares lasso as R's `lars` fits it, at the fraction that `cv.lars` finds best.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,8 +31,12 @@ impl FitStep for Lars {
     const VERSION: u32 = 1;
     type Fitted = Columnwise<Weight>;
 
+    fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+        outcome.refuse_survival("lars", FOR_SURVIVAL)
+    }
+
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
-        Family::of(training, Some(Family::LeastSquares), "lars")?;
+        Family::of(training.outcome(), Some(Family::LeastSquares), "lars")?;
         keep_chosen(training, context, "lars", (self.folds, self.rule), &|folds| {
             CrossValidatedPath::least_angle(training, folds, self.cv_type)
         })

@@ -58,6 +58,7 @@ impl Selection {
                 break;
             }
             let (name, before) = (step.name().to_owned(), training.rows().names.len());
+            step.check(training.outcome())?;
             let step = step.fit(&training, &mut context)?;
             let apply = |rows: Cow<Rows>| step.as_ref().apply(rows);
             training = Cow::Owned(Training::stepped(training, context.outcome.take(), apply)?);
@@ -101,6 +102,9 @@ struct Context {
     trace: Trace,
 }
 
+/// What to do in place of a step that cannot take a time to an event.
+const FOR_SURVIVAL: &str = "use `univariate_cox` or `lasso`";
+
 /// The label of a feature's marks.
 fn verdict(is_kept: bool) -> &'static str {
     if is_kept { "kept" } else { "dropped" }
@@ -120,6 +124,11 @@ trait FitStep {
     /// Goes up whenever the same input gives another result.
     const VERSION: u32;
     type Fitted: Transform;
+
+    /// See [`Step::check`].
+    fn check(&self, _outcome: &Outcome) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// `training` is sorted by id and has at least one column.
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error>;
@@ -177,6 +186,14 @@ macro_rules! steps {
                 }
             }
 
+            /// Refuses what it can by the kind of `outcome` alone. A step that reads the outcome, and
+            /// knows nothing of censoring, must refuse a time to an event here.
+            pub fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+                match self {
+                    $(Self::$step(step) => step.check(outcome),)*
+                }
+            }
+
             fn fit(&self, training: &Training, context: &mut Context) -> Result<FittedStep, Error> {
                 match self {
                     $(Self::$step(step) => step.fit(training, context).map(FittedStep::$step),)*
@@ -231,6 +248,8 @@ steps! {
     kruskal_wallis::KruskalWallis,
     /// Keeps the features that are significant in a logistic regression of their own.
     univariate_logistic::UnivariateLogistic,
+    /// Keeps the features that are significant in a Cox regression of their own.
+    univariate_cox::UnivariateCox,
     /// Keeps the features that a cross-validated elastic net uses.
     elastic_net::ElasticNet,
     /// Keeps the features that the lasso uses, by least-angle regression.
@@ -251,5 +270,7 @@ steps! {
 
 #[cfg(test)]
 mod outcome_tests;
+#[cfg(test)]
+mod survival_tests;
 #[cfg(test)]
 mod tests;

@@ -56,9 +56,9 @@ fn held_out_correlation(recipe: &Recipe, all: &Training, held_out: usize) -> f64
 #[test]
 fn only_what_makes_no_sense_is_refused() {
     let refused = [
-        "t_test mann_whitney univariate_logistic stepwise",
-        "t_test mann_whitney univariate_logistic lars stepwise",
-        "t_test mann_whitney kruskal_wallis univariate_logistic",
+        "t_test mann_whitney univariate_logistic univariate_cox stepwise",
+        "t_test mann_whitney univariate_logistic univariate_cox lars stepwise",
+        "t_test mann_whitney kruskal_wallis univariate_logistic univariate_cox",
     ];
     for (outcome, expected) in outcomes(40).into_iter().zip(refused) {
         let training = cohort_with(outcome, 4, 2.0, 1);
@@ -91,21 +91,26 @@ fn noise_scores_at_chance_and_signal_is_found() {
     }
 }
 
+/// With extreme sizes, a constant, an outlier, and two copies of the `targets`.
+pub(super) fn awkward(plain: &Training, targets: &ndarray::Array1<f64>) -> Training {
+    edited(plain, |values| {
+        values.column_mut(0).mapv_inplace(|value| value * 1e13);
+        values.column_mut(1).mapv_inplace(|value| value * 1e-13);
+        values.column_mut(2).mapv_inplace(|value| value + 1e13);
+        values.column_mut(3).fill(0.1);
+        values.column_mut(4).mapv_inplace(f64::signum);
+        values[[3, 5]] = 1e13;
+        (6..8).for_each(|column| values.column_mut(column).assign(targets));
+    })
+}
+
 #[test]
 fn awkward_columns_give_finite_fits_whatever_the_order_and_threads() {
     let pools =
         [1, 3].map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap());
     for outcome in outcomes(32) {
         let targets = ndarray::Array1::from(outcome.targets());
-        let training = edited(&cohort_with(outcome.clone(), 40, 2.0, 5), |values| {
-            values.column_mut(0).mapv_inplace(|value| value * 1e13);
-            values.column_mut(1).mapv_inplace(|value| value * 1e-13);
-            values.column_mut(2).mapv_inplace(|value| value + 1e13);
-            values.column_mut(3).fill(0.1);
-            values.column_mut(4).mapv_inplace(f64::signum);
-            values[[3, 5]] = 1e13;
-            (6..8).for_each(|column| values.column_mut(column).assign(&targets));
-        });
+        let training = awkward(&cohort_with(outcome.clone(), 40, 2.0, 5), &targets);
         let reversed = training.take(&Vec::from_iter((0..32).rev())).unwrap();
         for recipe in recipes(&outcome) {
             let fitted = pools[0].install(|| fit(&recipe, &training)).unwrap();

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
-use super::scale::{Scale, learn_scales};
+use super::scale::{Scale, check_outcome, learn_scales};
 use super::{Context, FitStep};
-use crate::learn::{Error, Training};
+use crate::learn::{Error, Outcome, Training};
 
 /// A column that is constant in training is dropped. Missing values stay missing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,12 +21,16 @@ impl FitStep for RangeScale {
     const VERSION: u32 = 1;
     type Fitted = Columnwise<Scale>;
 
+    fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+        check_outcome(outcome, "range_scale", self.outcome)
+    }
+
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
-        learn_scales(training, context, "range_scale", self.outcome, |values, _| {
+        Ok(learn_scales(training, context, self.outcome, |values, _| {
             let ends =
                 |(least, most): (f64, f64), &value: &f64| (least.min(value), most.max(value));
             let (least, most) = values.iter().fold((f64::MAX, f64::MIN), ends);
             most - least
-        })
+        }))
     }
 }

@@ -20,25 +20,30 @@ impl ColumnRule for Scale {
     }
 }
 
+pub(super) fn check_outcome(
+    outcome: &Outcome,
+    method: &'static str,
+    is_scaled: bool,
+) -> Result<(), Error> {
+    match is_scaled && !matches!(outcome, Outcome::Numbers(_)) {
+        true => Err(outcome.wrong(method, "leave out `outcome: true`, which scales a number")),
+        false => Ok(()),
+    }
+}
+
 /// Scales each column that varies by the `unit` of its measured values, and perhaps the outcome.
 pub(super) fn learn_scales(
     training: &Training,
     context: &mut Context,
-    method: &'static str,
     with_outcome: bool,
     unit: fn(&[f64], Moments) -> f64,
-) -> Result<Columnwise<Scale>, Error> {
+) -> Columnwise<Scale> {
     let scale_of = |column: &[f64]| {
         let values = measured(column);
         let moments = Moments::of(&values);
         moments.varies().then(|| Scale { mean: moments.mean, unit: unit(&values, moments) })
     };
-    if with_outcome {
-        let Outcome::Numbers(numbers) = training.outcome() else {
-            return Err(
-                training.wrong_outcome(method, "leave out `outcome: true`, which scales a number")
-            );
-        };
+    if let (true, Outcome::Numbers(numbers)) = (with_outcome, training.outcome()) {
         let scaled = |scale: Scale| numbers.iter().map(|&number| scale.apply(number)).collect();
         context.outcome = scale_of(numbers).map(scaled).map(Outcome::Numbers);
     }
@@ -47,5 +52,5 @@ pub(super) fn learn_scales(
     for (name, scale) in &scales.0 {
         context.weights.get_mut(name).into_iter().for_each(|weight| *weight *= scale.unit);
     }
-    Ok(scales)
+    scales
 }

@@ -1,11 +1,13 @@
 //! What the steps that test each feature share.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rayon::prelude::*;
 
 use super::Context;
 use super::columnwise::Columnwise;
 use crate::bounded::Probability;
-use crate::learn::{Error, Training};
+use crate::learn::{Error, Slope, Training};
 use crate::stats::{Correction, Moments, adjust};
 
 pub(super) const USUAL_LEVEL: Probability = Probability::new(0.05);
@@ -23,6 +25,30 @@ pub(super) fn keep_significant(
     let raw: Vec<f64> = training.complete_columns(method)?.par_iter().map(p_value).collect();
     let corrected = adjust(&raw, correction);
     Ok(Columnwise::filter(training, context, "p", &corrected, |at| corrected[at] < level.get()))
+}
+
+/// As [`keep_significant`], by each feature's `slope`. Those whose slope is unbounded have this `flaw`.
+pub(super) fn keep_significant_slopes(
+    training: &Training,
+    context: &mut Context,
+    method: &'static str,
+    level: (Probability, Correction),
+    flaw: &str,
+    slope: &(dyn Fn(&[f64]) -> Slope + Sync),
+) -> Result<Columnwise<()>, Error> {
+    let unbounded = AtomicUsize::new(0);
+    let kept = keep_significant(training, context, method, level, &|column| {
+        let slope = slope(column);
+        unbounded.fetch_add(slope.is_unbounded.into(), Ordering::Relaxed);
+        slope.test.p
+    })?;
+    if let count @ 1.. = unbounded.into_inner() {
+        let note = format!(
+            "features that {flaw}, wholly or in part, were tested by likelihood ratio: {count}"
+        );
+        context.trace.notes.push(note);
+    }
+    Ok(kept)
 }
 
 /// Whether each case is positive, for a test of two classes of `least` cases.

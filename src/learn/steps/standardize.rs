@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
-use super::scale::{Scale, learn_scales};
+use super::scale::{Scale, check_outcome, learn_scales};
 use super::{Context, FitStep};
-use crate::learn::{Error, Training};
+use crate::learn::{Error, Outcome, Training};
 
 /// A column that is constant in training is dropped. Missing values stay missing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,9 +21,11 @@ impl FitStep for Standardize {
     const VERSION: u32 = 2;
     type Fitted = Columnwise<Scale>;
 
+    fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+        check_outcome(outcome, "standardize", self.outcome)
+    }
+
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
-        learn_scales(training, context, "standardize", self.outcome, |_, moments| {
-            moments.deviation()
-        })
+        Ok(learn_scales(training, context, self.outcome, |_, moments| moments.deviation()))
     }
 }

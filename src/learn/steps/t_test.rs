@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
 use super::significance::{USUAL_LEVEL, keep_significant, two_classes};
-use super::{Context, FitStep};
+use super::{Context, FOR_SURVIVAL, FitStep};
 use crate::bounded::Probability;
-use crate::learn::{Error, Training};
+use crate::learn::{Error, Outcome, Training};
 use crate::stats::{Correction, Variance, by_class, t_test};
 
 /// A two-sided t-test of each feature, between two classes.
@@ -31,6 +31,10 @@ impl Default for TTest {
 impl FitStep for TTest {
     const VERSION: u32 = 1;
     type Fitted = Columnwise<()>;
+
+    fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+        outcome.refuse_survival("t_test", FOR_SURVIVAL)
+    }
 
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
         let positive = two_classes(training, 2, "t_test")?;

@@ -3,7 +3,7 @@
 use serde_json::{Value, from_value, json};
 
 use super::StepRecord;
-use crate::learn::tests::{cohort, cohort_with, edited, ready};
+use crate::learn::tests::{cohort, cohort_with, edited, ready, steps_of_classes};
 use crate::learn::*;
 
 fn traced(steps: Value, training: &Training) -> Result<(Selection, Vec<StepRecord>), Error> {
@@ -31,7 +31,7 @@ fn numbers(cases: usize, features: usize) -> Training {
 #[test]
 fn plots_change_no_fit_and_are_all_in_the_manual() {
     let (training, manual) = (cohort(50, 12, 1.5, 1), include_str!("../../../docs/steps.md"));
-    for name in Step::NAMES {
+    for name in steps_of_classes() {
         let (selection, records) =
             Selection::fit_traced(&ready(name), &training, 1, &Trace::with_plots()).unwrap();
         assert_eq!(selection, Selection::fit(&ready(name), &training, 1).unwrap());

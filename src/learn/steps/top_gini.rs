@@ -4,10 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
-use super::{Context, FitStep};
+use super::{Context, FOR_SURVIVAL, FitStep};
 use crate::bounded::Count;
 use crate::learn::models::RandomForest;
-use crate::learn::{Error, Mark, Model, Training};
+use crate::learn::{Error, Mark, Model, Outcome, Training};
 
 /// Ranks by the mean decrease in Gini impurity, or for a number in squared error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +28,10 @@ impl Default for TopGini {
 impl FitStep for TopGini {
     const VERSION: u32 = 1;
     type Fitted = Columnwise<()>;
+
+    fn check(&self, outcome: &Outcome) -> Result<(), Error> {
+        outcome.refuse_survival("top_gini", FOR_SURVIVAL)
+    }
 
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
         training.complete_columns("top_gini")?;

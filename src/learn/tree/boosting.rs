@@ -21,9 +21,9 @@ impl<'a> Boosting<'a> {
     /// Starts from the base rate.
     pub fn new(features: &'a [Feature], outcome: &Outcome) -> Self {
         let base = match (outcome, &outcome.base_rate()[..]) {
-            (Outcome::Numbers(_), mean) => mean.to_vec(),
             (Outcome::Classes(_), &[share]) => vec![(share / (1.0 - share)).ln()],
             (Outcome::Classes(_), shares) => shares.iter().map(|share| share.ln()).collect(),
+            (_, mean) => mean.to_vec(),
         };
         Self::from_base(features, outcome, base)
     }

@@ -111,6 +111,10 @@ impl Scale {
         self.pixels[0] + self.share(value).clamp(0.0, 1.0) * (self.pixels[1] - self.pixels[0])
     }
 
+    pub fn ticks(&self) -> impl Iterator<Item = f64> {
+        self.ticks.iter().map(|tick| tick.0)
+    }
+
     pub fn holds(&self, value: f64) -> bool {
         (-1e-9..=1.0 + 1e-9).contains(&self.share(value))
     }

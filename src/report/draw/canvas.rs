@@ -136,6 +136,15 @@ impl Canvas {
         self.body += "/>";
     }
 
+    /// A pale fill, through which others show.
+    pub(super) fn band(&mut self, points: &[Point], colour: &str) {
+        _ = write!(
+            self.body,
+            r#"<path d="{}Z" fill="{colour}" fill-opacity="0.15"/>"#,
+            outline(points)
+        );
+    }
+
     pub(super) fn rectangle(
         &mut self,
         [x, y]: Point,

@@ -8,6 +8,7 @@ pub mod forest;
 pub mod graph;
 pub mod lungs;
 pub mod matrix;
+pub mod survival;
 pub mod xy;
 
 pub use axis::Axis;

@@ -4,7 +4,7 @@ use super::columns;
 use crate::report::draw::forest::{self, Line, Mark};
 use crate::report::draw::{Axis, BLUE, MUTED, RED};
 use crate::report::facts::{Facts, Node};
-use crate::report::models::{Model, higher_is_better, loss};
+use crate::report::models::{Model, higher_is_better, is_ranking, loss};
 use crate::report::page::{Grid, Page};
 use crate::report::rows::{Row, Rows};
 use crate::report::wording::{
@@ -202,13 +202,13 @@ fn figure(page: &mut Page, name: &str, fields: &[Field]) {
             Line::new(&entrant.label(), estimate, scored(metric, estimate), mark).coloured(colour)
         }));
     }
-    let is_auc = metric.starts_with("auc");
+    let is_ranking = is_ranking(metric);
     let mut axis = Axis::new(&format!(
         "{} ({} is better)",
         capital(&term(metric)),
         if higher_is_better(metric) { "higher" } else { "lower" }
     ));
-    if is_auc {
+    if is_ranking {
         let least =
             lines.iter().map(|it| it.estimate.low.min(it.estimate.value)).fold(0.45, f64::min);
         axis = axis.between((least * 10.0).floor().max(0.0) / 10.0, 1.0);
@@ -219,7 +219,7 @@ fn figure(page: &mut Page, name: &str, fields: &[Field]) {
             true,
             "Each point is an estimate on cases that the model was not fitted on, and its line the 95% confidence interval.",
         ),
-        (is_auc, " The dashed line is chance."),
+        (is_ranking, " The dashed line is chance."),
         (
             fields.iter().any(|field| field.entrants.iter().any(|it| field.is_leader(it))),
             " The leader is flattered a little by having been picked for this figure. It counts as better than another only if p < 0.05 after Holm’s correction.",
@@ -228,7 +228,7 @@ fn figure(page: &mut Page, name: &str, fields: &[Field]) {
     ];
     let caption = String::from_iter(caption.iter().filter(|it| it.0).map(|it| it.1));
     let title = if name.is_empty() { "Performance" } else { "Designs side by side" };
-    page.figure(title, name, &caption, forest::draw(&lines, axis, is_auc.then_some(0.5)));
+    page.figure(title, name, &caption, forest::draw(&lines, axis, is_ranking.then_some(0.5)));
 }
 
 impl Entrant<'_> {

@@ -80,9 +80,13 @@ impl Evidence<'_> {
             13 => said(facts.synthetic, "Synthetic phantoms, drawn by pleura."),
             15 => Some(self.each("split", &|node| sentences::split(node).swap_remove(1))),
             18 => Some(self.each("split", &|node| {
+                let columns = ["outcome", "event"]
+                    .map(|key| node.word(key))
+                    .into_iter()
+                    .filter(|it| !it.is_empty());
                 format!(
-                    "The column `{}`. How it was established is for the authors",
-                    node.word("outcome")
+                    "The column {}. How it was established is for the authors",
+                    Vec::from_iter(columns.map(|it| format!("`{it}`"))).join(" with ")
                 )
             })),
             19 => Some(self.each("segment", &sentences::segment)),
@@ -120,10 +124,15 @@ impl Evidence<'_> {
             35 => said(fitted, "Methods gives each model’s settings, and any tuning."),
             38 => fitted.then(|| format!("Cross-validation. {}", self.held_out())),
             39 => said(fitted, "The tables under Models. Why these metrics is for the authors."),
-            40 => said(
-                fitted,
-                "95% intervals, by DeLong’s method, Agresti-Coull or a bootstrap of patients.",
-            ),
+            40 => fitted.then(|| {
+                let methods = self.models.iter().flat_map(|model| match model.is_survival() {
+                    true => ["the infinitesimal jackknife", "Greenwood’s formula"],
+                    false => ["DeLong’s method", "Agresti-Coull"],
+                });
+                let methods =
+                    Vec::from_iter(indexmap::IndexSet::<_>::from_iter(methods)).join(", ");
+                format!("95% intervals, by {methods} or a bootstrap of patients.")
+            }),
             41 => Some(self.each("compare", &|node| sentences::compare(node).concat())),
             42 | 48 => Some(self.baselines()),
             43 => said(
@@ -139,6 +148,7 @@ impl Evidence<'_> {
                 facts.has("steps"),
                 "Selected features, and their stability under Overfitting if a model was validated.",
             ),
+            47 if facts.has("risk_groups") => said(true, "Results, Survival and Models."),
             47 => said(fitted, "Results, Curves and Models."),
             _ => None,
         }
@@ -153,7 +163,15 @@ impl Evidence<'_> {
                     .any(|steps| steps.iter().any(|it| it.number("after") < it.number("before")));
                 said(reduced, &self.steps(&is_reducing), "3")
             }
+            8 if self.facts.has("risk_groups") => said(
+                true,
+                "Risks are continuous, and risk groups are cut on training cases alone.",
+                "1",
+            ),
             8 => said(self.facts.has("curves"), "Scores are reported as continuous risks.", "1"),
+            9 if self.facts.has("risk_groups") => {
+                said(true, "C-indexes with confidence intervals, cross-validated.", "2")
+            }
             9 => said(
                 self.facts.has("curves"),
                 "AUCs with confidence intervals, cross-validated.",

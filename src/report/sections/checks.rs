@@ -4,13 +4,13 @@ use super::{MOST_DETAILED, MOST_LINES};
 use crate::report::draw::forest::{self, Line, Mark};
 use crate::report::draw::xy::{Plot, Series};
 use crate::report::draw::{Axis, Canvas, GREY};
-use crate::report::models::Model;
+use crate::report::models::{Model, is_ranking};
 use crate::report::page::{Grid, Page};
 use crate::report::wording::{capital, cut, number, p_statement, percent, score, term};
 use crate::stats::Estimate;
 
-const TABULATED: [&str; 8] =
-    ["auc", "accuracy", "sensitivity", "specificity", "brier", "rmse", "mae", "r2"];
+const TABULATED: [&str; 9] =
+    ["auc", "accuracy", "sensitivity", "specificity", "brier", "rmse", "mae", "r2", "c_index"];
 
 pub fn write(page: &mut Page, models: &[Model]) {
     let was_checked = |model: &Model| {
@@ -47,7 +47,7 @@ fn point(metric: &str, label: &str, value: f64, is_honest: bool) -> Line {
 
 fn compared(model: &Model, lines: &[Line]) -> Option<Canvas> {
     let axis = Axis::new(&capital(&term(&model.metric)));
-    if model.metric == "auc" {
+    if is_ranking(&model.metric) {
         forest::draw(lines, axis.between(0.0, 1.0), Some(0.5))
     } else {
         forest::draw(lines, axis, None)

@@ -3,7 +3,7 @@
 use super::{MOST_DETAILED, columns};
 use crate::report::draw::flow::{self, Card};
 use crate::report::facts::{Facts, Node};
-use crate::report::models::classes;
+use crate::report::models::{classes, is_survival};
 use crate::report::page::Page;
 use crate::report::rows::Rows;
 use crate::report::wording::{cut, fixed, number};
@@ -79,7 +79,9 @@ fn card(split: Node, partition: &str, cases: &Rows) -> Card {
             targets.iter().filter(|&&target| target == at as f64).count()
         )
     })));
-    if classes.is_empty() {
+    if is_survival(split) {
+        lines.extend(super::survival::summary(&cases, outcome));
+    } else if classes.is_empty() {
         let Summary { mean, sd, .. } = Summary::of(&targets);
         lines.push(format!("{outcome}: mean {}, SD {}", number(mean), number(sd)));
     }

@@ -142,6 +142,7 @@ fn in_partition(page: &mut Page, node: Node, partition: &str) {
     }
     pairs_table(page, node, partition);
     correlations(page, node, &subject, &tests.with("test", "spearman"), &values);
+    super::survival::columns(page, node, &subject, &tests, &values);
 }
 
 /// In their own order if they are few, and otherwise from the least p-value up.

@@ -2,6 +2,7 @@
 
 use super::MOST_LINES;
 use super::selection::signed_bar;
+use crate::learn::models::Coefficient;
 use crate::report::draw::Axis;
 use crate::report::draw::forest::{self, Line, Mark};
 use crate::report::models::Model;
@@ -43,9 +44,8 @@ fn coefficients(page: &mut Page, model: &Model) {
         class if class.is_empty() || model.classes().len() == 2 => row.text("term").into_owned(),
         class => format!("{} (class {class})", row.text("term")),
     };
-    let intercept = rows.text("term");
     let terms = rows.sorted(|it| -it.number("estimate").abs());
-    let terms = Vec::from_iter(terms.iter().filter(|it| it.text("term") != intercept));
+    let terms = Vec::from_iter(terms.iter().filter(|it| it.text("term") != Coefficient::INTERCEPT));
     let lines = terms.iter().take(MOST_LINES).map(|&it| match it.estimate("estimate") {
         estimate if estimate.low.is_nan() => signed_bar(&label(it), estimate.value),
         estimate => Line::new(&label(it), estimate, estimated(estimate), Mark::Point),
@@ -67,19 +67,19 @@ fn coefficients(page: &mut Page, model: &Model) {
         &format!("{caption}{}", cut(MOST_LINES, terms.len(), "the largest")),
         drawing,
     );
-    let has_odds = !model.classes().is_empty();
+    let ratio = match model.is_survival() {
+        true => Some(("hazard_ratio", "Hazard ratio (95% interval)")),
+        false => model.classes().first().map(|_| ("odds_ratio", "Odds ratio (95% interval)")),
+    };
     let mut grid = Grid::new(
-        ["Term", "Coefficient (95% interval)"]
-            .into_iter()
-            .chain(has_odds.then_some("Odds ratio (95% interval)"))
-            .chain(["p"]),
+        ["Term", "Coefficient (95% interval)"].into_iter().chain(ratio.map(|it| it.1)).chain(["p"]),
     );
     for row in rows.iter() {
-        let odds = has_odds.then(|| estimated(row.estimate("odds_ratio")));
+        let ratio = ratio.map(|it| estimated(row.estimate(it.0)));
         grid.row(
             [label(row), estimated(row.estimate("estimate"))]
                 .into_iter()
-                .chain(odds)
+                .chain(ratio)
                 .chain([p_value(row.number("p"))]),
         );
     }

@@ -1,9 +1,9 @@
-//! A model's test in more detail: subgroups, single features, and contrasts between AUCs.
+//! A model's test in more detail: subgroups, single features, and contrasts between sets of cases.
 
 use super::MOST_LINES;
 use crate::report::draw::Axis;
 use crate::report::draw::forest::{self, Line, Mark};
-use crate::report::models::Model;
+use crate::report::models::{Model, is_ranking};
 use crate::report::page::{Grid, Page};
 use crate::report::wording::{capital, cut, p_value, partition, scored, term};
 
@@ -12,9 +12,13 @@ const MOST_PARTITIONS: usize = 4;
 
 pub fn write(page: &mut Page, model: &Model) {
     let metric = &*model.metric;
-    let chance = (metric == "auc").then_some(0.5);
-    let axis =
-        || if metric == "auc" { Axis::unit("AUC") } else { Axis::new(&capital(&term(metric))) };
+    let chance = is_ranking(metric).then_some(0.5);
+    let title = capital(&term(metric));
+    let axis = || if is_ranking(metric) { Axis::unit(&title) } else { Axis::new(&title) };
+    let (higher, test) = match model.is_survival() {
+        true => ("a sooner event", "Unpaired z tests"),
+        false => ("the positive class", "DeLong’s unpaired tests"),
+    };
     for (name, rows) in model.partitions("subgroups").into_iter().take(MOST_PARTITIONS) {
         let rows = rows.with("metric", metric);
         let lines = rows.iter().take(MOST_GROUPS).map(|it| {
@@ -39,16 +43,18 @@ pub fn write(page: &mut Page, model: &Model) {
     for (name, rows) in
         model.partitions("features").into_iter().filter(|it| it.0 != "train").take(MOST_PARTITIONS)
     {
-        let rows = rows.sorted(|it| -(it.number("auc") - 0.5).abs());
+        let rows = rows.sorted(|it| -(it.number(metric) - 0.5).abs());
         let lines = rows.iter().take(MOST_LINES).map(|it| {
             Line::new(
                 &it.text("feature"),
-                it.estimate("auc"),
-                scored("auc", it.estimate("auc")),
+                it.estimate(metric),
+                scored(metric, it.estimate(metric)),
                 Mark::Point,
             )
         });
-        let caption = "The AUC of each selected feature, with its 95% confidence interval. Below 0.5, lower values go with the positive class.";
+        let caption = format!(
+            "The {title} of each selected feature, with its 95% confidence interval. Below 0.5, lower values go with {higher}."
+        );
         let caption =
             format!("{caption}{}", cut(MOST_LINES, rows.len(), "those furthest from 0.5"));
         page.figure(
@@ -58,8 +64,14 @@ pub fn write(page: &mut Page, model: &Model) {
             forest::draw(&Vec::from_iter(lines), axis(), chance),
         );
     }
-    let mut grid =
-        Grid::new(["Among", "First", "Second", "AUC, second less first (95% CI)", "p"]).worded(3);
+    let mut grid = Grid::new([
+        "Among",
+        "First",
+        "Second",
+        &format!("{title}, second less first (95% CI)"),
+        "p",
+    ])
+    .worded(3);
     for (name, rows) in model.partitions("contrasts") {
         for row in rows.iter() {
             let [among, first, second] = match &*row.text("column") {
@@ -78,13 +90,13 @@ pub fn write(page: &mut Page, model: &Model) {
                 among,
                 first,
                 second,
-                scored("auc", row.estimate("auc_difference")),
+                scored(metric, row.estimate(&format!("{metric}_difference"))),
                 p_value(row.number("p")),
             ]);
         }
     }
     page.table(
-        "DeLong’s unpaired tests between separate sets of cases. The p-values are not adjusted.",
+        &format!("{test} between separate sets of cases. The p-values are not adjusted."),
         grid,
     );
 }

@@ -17,6 +17,7 @@ pub mod provenance;
 pub mod segmentation;
 pub mod selection;
 mod sentences;
+pub mod survival;
 pub mod test_use;
 mod traces;
 

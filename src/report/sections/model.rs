@@ -101,7 +101,7 @@ fn predictions(page: &mut Page, model: &Model) {
             "cv" => " Out-of-fold predictions of the first repeat.",
             _ => "",
         };
-        if classes.is_empty() {
+        if classes.is_empty() && !model.is_survival() {
             let caption =
                 format!("Each point is a case. On the diagonal, the prediction is exact.{note}");
             page.figure(

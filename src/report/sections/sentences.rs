@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::columns::correction;
 use crate::report::facts::{Facts, Node};
-use crate::report::models::classes;
+use crate::report::models::{classes, is_survival};
 use crate::report::wording::{choice, chosen, series, settings, term};
 use crate::spelling::counted;
 
@@ -180,6 +180,11 @@ fn extract(facts: &Facts, node: Node) -> Vec<String> {
 
 pub fn split(node: Node) -> Vec<String> {
     let kind = match &classes(node)[..] {
+        [] if is_survival(node) => format!(
+            "a time that ended in the event where `{}` was `{}`, and was otherwise censored",
+            node.word("event"),
+            node.word("positive")
+        ),
         [] => "a number".to_owned(),
         [_, positive] => format!("with `{positive}` as the positive one of two classes"),
         classes => format!("with {} classes", classes.len()),
@@ -245,6 +250,11 @@ pub fn cross_validate(node: Node) -> Vec<String> {
         ("", _) => "a score of 0.5".to_owned(),
         (_, at) => format!("a score of {}", settings(at)),
     };
+    let is_survival = !node.rows("risk_groups").is_empty();
+    let quantile = match chosen(node.parameter("cutoff")) {
+        ("", _) => "the median risk".to_owned(),
+        (_, share) => format!("the {} quantile of the risks", settings(share)),
+    };
     let resamples = node.rows("optimism").by("scheme");
     let resamples = series(
         resamples
@@ -276,6 +286,16 @@ pub fn cross_validate(node: Node) -> Vec<String> {
             when(repeats > 1, format!(", {repeats} times over"))
         ),
         when(is_binary, format!("Cases were called positive from {cutoff}")),
+        when(
+            is_survival,
+            "Discrimination was Harrell’s C-index of the linear predictor, centred on the training cases of each fit",
+        ),
+        when(
+            is_survival,
+            format!(
+                "Risk groups were cut at {quantile} of the training cases of each fit, and compared by Kaplan-Meier curves and the log-rank test"
+            ),
+        ),
         when(!resamples.is_empty(), format!("Optimism was estimated from {resamples}")),
         when(
             shuffles > 0,
@@ -329,6 +349,10 @@ pub fn compare(node: Node) -> Vec<String> {
         "" => None,
         "corrected_t" => Some("Nadeau and Bengio’s corrected t-test across folds".to_owned()),
         "delong" => Some("DeLong’s paired test on held-out cases".to_owned()),
+        "jackknife_z" => Some(
+            "a paired z test with the infinitesimal jackknife’s variance on held-out cases"
+                .to_owned(),
+        ),
         _ => Some("a paired bootstrap of held-out patients".to_owned()),
     });
     let (tests, metrics) = (series(tests), series(pairs.by("metric").iter().map(|it| term(&it.0))));

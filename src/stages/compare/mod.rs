@@ -32,7 +32,8 @@ pub struct Compare {
     /// Likewise, of a simple model that the others are measured against, such as one of volume alone.
     #[serde(default)]
     baseline: Vec<Reference>,
-    /// The metric that ranks the designs. By default, `auc` for classes and `rmse` for a number.
+    /// The metric that ranks the designs. By default, `auc` for classes, `rmse` for a number and
+    /// `c_index` for a time to an event.
     metric: Option<Located<String>>,
 }
 

@@ -50,6 +50,12 @@ pub fn folds_without(metric: &str, repeats: &[Pool]) -> usize {
 }
 
 fn held_out(first: &Pool, second: &Pool, seed: u64) -> Vec<(&'static str, Paired)> {
+    if let Some(((cases, a), (_, b))) = first.survival().zip(second.survival())
+        && first.has_one_case_a_patient()
+    {
+        let difference = stats::c_index_paired(cases, a, b);
+        return vec![(first.ranking(), Paired { difference, method: "jackknife_z" })];
+    }
     let drawn =
         stats::paired_bootstrap(first.predictions(), second.predictions(), &first.patients, seed);
     let delong = first.binary().zip(second.binary()).filter(|_| first.has_one_case_a_patient());

@@ -38,12 +38,17 @@ pub fn tables(run: &CohortRun, model: State) -> Outputs {
 }
 
 fn coefficients(scorer: &Scorer) -> Table {
-    let odds = |row: &Coefficient| row.odds_ratio.unwrap_or(Estimate::UNDEFINED);
-    tabulate!(scorer.model.coefficients().unwrap_or_default(), it => {
+    let rows = scorer.model.coefficients().unwrap_or_default();
+    let name =
+        if rows.iter().any(|it| it.hazard_ratio.is_some()) { "hazard_ratio" } else { "odds_ratio" };
+    let (low, high) = (&format!("{name}_low"), &format!("{name}_high"));
+    let ratio =
+        |row: &Coefficient| row.odds_ratio.or(row.hazard_ratio).unwrap_or(Estimate::UNDEFINED);
+    tabulate!(rows, it => {
         "class": it.class.clone().unwrap_or_default(), "term": &*it.term,
         "estimate": it.estimate.value, "low": it.estimate.low, "high": it.estimate.high,
         "standard_error": it.standard_error, "p": it.p,
-        "odds_ratio": odds(it).value, "odds_ratio_low": odds(it).low, "odds_ratio_high": odds(it).high,
+        name: ratio(it).value, low: ratio(it).low, high: ratio(it).high,
     })
     .with_notes(scorer.notes().into_iter().map(|note| format!("the final model: {note}")))
 }

@@ -12,7 +12,10 @@ use self::checks::{AUDIT, Checks, OPTIMISM, Optimism, PERMUTATIONS, SHUFFLES, ST
 use self::final_model::{COEFFICIENTS, CUTOFF, IMPORTANCES, TUNING};
 use self::scheme::Scheme;
 use self::validating::Validating;
-use super::evaluation::{CALIBRATION, CONFUSION, CURVES, Evaluation, METRICS, PREDICTIONS};
+use super::evaluation::{
+    CALIBRATION, CONFUSION, CURVES, Evaluation, GROUPS, KAPLAN_MEIER, LOG_RANK, METRICS,
+    PREDICTIONS,
+};
 use super::scorer::Cutoff;
 use super::select::Recipe;
 use super::{Gives, Link, Reference, Verb, Work};
@@ -36,7 +39,8 @@ pub struct CrossValidate {
     model: Model,
     /// Settings of the model to choose among, in inner folds of each fit.
     tune: Option<Located<Tuning>>,
-    /// With two classes: `youden`, or `{at: 0.5}`, which is the default.
+    /// With two classes: `youden`, or `{at: 0.5}`, which is the default. For a time to an event, the
+    /// share of training cases in the group of low risk: by default, `{quantile: 0.5}`.
     cutoff: Option<Located<Cutoff>>,
     /// By default, 5.
     folds: Option<Count<2, 1000>>,
@@ -76,7 +80,11 @@ impl Verb for CrossValidate {
             CONFUSION,
             CURVES,
             CALIBRATION,
+            KAPLAN_MEIER,
+            GROUPS,
+            LOG_RANK,
             COEFFICIENTS,
+            CUTOFF,
             IMPORTANCES,
             STABILITY,
         ]
@@ -85,7 +93,6 @@ impl Verb for CrossValidate {
     fn optional_results(&self) -> Vec<&'static str> {
         let shuffles = self.permutations.is_some();
         let optional = [
-            (CUTOFF, self.cutoff.is_some()),
             (TUNING, self.tune.is_some()),
             (OPTIMISM, self.optimism.is_some()),
             (PERMUTATIONS, shuffles),
@@ -108,16 +115,16 @@ impl Verb for CrossValidate {
         learner
             .check()
             .map_err(|cause| self.tune.as_ref().map_or(link.place, |it| it.place).fault(cause))?;
-        if let Some(cutoff) =
-            self.cutoff.as_ref().filter(|_| recipe.split.kind.classes().len() != 2)
-        {
-            return Err(cutoff.fault("a cut-off needs an outcome of two classes"));
-        }
+        let kind = &recipe.split.kind;
+        learner
+            .check_outcome(&kind.outcome(&[]))
+            .map_err(|cause| link.place.fault(cause.to_string()))?;
+        let cutoff = Cutoff::of(self.cutoff.as_ref(), kind)?;
         let fitted = Fitted { stage: link.id, name: link.name.to_owned(), recipe, learner };
         let work = Validating {
             evaluation: Evaluation::new(link, &fitted.recipe.split),
             fitted: fitted.clone(),
-            cutoff: self.cutoff.as_deref().copied().unwrap_or_default(),
+            cutoff,
             scheme: Scheme::link(self, link)?,
             checks: Checks::link(self)?,
         };

@@ -1,4 +1,4 @@
-//! What is drawn of the predictions of classes. For a number, these tables are empty.
+//! What is drawn of the predictions of classes. For other outcomes, these tables are empty.
 
 use super::Pool;
 use crate::learn::Outcome;

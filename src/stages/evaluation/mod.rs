@@ -2,6 +2,7 @@
 
 mod curves;
 mod pool;
+mod risk_groups;
 
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ use super::{CohortRun, Link, Outputs, fitting};
 use crate::engine::{Definition, Failure, State};
 use crate::learn::Outcome;
 use crate::spelling;
-use crate::stats::Estimate;
+use crate::stats::{Estimate, c_index};
 use crate::table::{ID, Table, tabulate, whole};
 
 pub const METRICS: &str = "metrics";
@@ -28,6 +29,9 @@ pub const PREDICTIONS: &str = "predictions";
 pub const CONFUSION: &str = "confusion";
 pub const CURVES: &str = "curves";
 pub const CALIBRATION: &str = "calibration";
+pub const KAPLAN_MEIER: &str = "kaplan_meier";
+pub const GROUPS: &str = "risk_groups";
+pub const LOG_RANK: &str = "log_rank";
 /// The output that [`Pool::all`] reads.
 pub const SCORED: &str = "scored";
 
@@ -80,10 +84,13 @@ impl Evaluation {
         let mut outputs =
             Outputs::from([(SCORED, scored), (METRICS, metrics), (PREDICTIONS, predictions)]);
         type Arrange = fn(&[Pool]) -> Table;
-        let tables: [(_, Arrange); 3] = [
+        let tables: [(_, Arrange); 6] = [
             (CONFUSION, curves::confusion),
             (CURVES, curves::curves),
             (CALIBRATION, curves::calibration),
+            (KAPLAN_MEIER, risk_groups::curves),
+            (GROUPS, risk_groups::medians),
+            (LOG_RANK, risk_groups::tests),
         ];
         for (name, arrange) in tables {
             let of_first_repeat = || {
@@ -136,16 +143,13 @@ fn predictions(scored: &Table, kind: &OutcomeKind) -> Result<Table, Failure> {
     let copy = |table: Table, name: &str| {
         table.with(name, scored.column(name).expect("it is placed").clone())
     };
-    let table = [ID, PARTITION, REPEAT, FOLD]
-        .into_iter()
-        .fold(Table::default(), copy)
-        .with("outcome", kind.column(scored.numbers(TARGET)?));
-    Ok(table.beside(calls(scored, kind)?))
+    let places = [ID, PARTITION, REPEAT, FOLD].into_iter().fold(Table::default(), copy);
+    Ok(kind.with_outcomes(places, scored.numbers(TARGET)?).beside(calls(scored, kind)?))
 }
 
 /// The predictions and scores of [`super::scorer::Scorer::scores`], as users see them.
 pub fn calls(scored: &Table, kind: &OutcomeKind) -> Result<Table, Failure> {
-    let mut table = Table::default().with("predicted", kind.column(scored.numbers(CALLED)?));
+    let mut table = Table::default().with("predicted", kind.called(scored.numbers(CALLED)?));
     let names = match kind.classes() {
         [] | [_, _] => vec!["score".to_owned()],
         classes => classes.iter().map(|class| format!("probability_{class}")).collect(),
@@ -178,6 +182,12 @@ fn metrics(pools: &[Pool], seed: u64) -> Table {
         rows.extend(
             estimates(repeats, seed).into_iter().map(|(metric, it)| (partition, metric, it)),
         );
+        if repeats[0].survival().is_some_and(|(cases, risks)| c_index(cases, risks).value.is_nan())
+        {
+            notes.push(format!(
+                "in partition `{partition}` no case outlives an event, so it has no `c_index`"
+            ));
+        }
         if let Outcome::Classes(classes) = outcome {
             let absent = Vec::from_iter(
                 classes.names.iter().zip(classes.sizes()).filter(|it| it.1 == 0).map(|it| it.0),

@@ -7,7 +7,7 @@ use crate::learn::{Outcome, Training};
 use crate::stages::cohort_run::positions;
 use crate::stages::scorer::{CALLED, score_column};
 use crate::stages::split::{OutcomeKind, PARTITION, PATIENT, TARGET};
-use crate::stats::{ClassPredictions, Predictions};
+use crate::stats::{ClassPredictions, FollowUp, Predictions};
 use crate::table::{ID, Table};
 
 pub const REPEAT: &str = "repeat";
@@ -21,7 +21,8 @@ pub struct Pool {
     pub patients: Vec<usize>,
     pub folds: Vec<Option<i32>>,
     pub outcome: Outcome,
-    called: Vec<usize>,
+    /// The predicted class, or the risk group.
+    pub called: Vec<usize>,
     /// Case by case.
     scores: Vec<f64>,
 }
@@ -89,6 +90,7 @@ impl Pool {
     pub fn predictions(&self) -> Predictions<'_> {
         match &self.outcome {
             Outcome::Numbers(truth) => Predictions::Numbers { truth, predicted: &self.scores },
+            Outcome::Survival(truth) => Predictions::Survival { truth, risks: &self.scores },
             Outcome::Classes(classes) => Predictions::Classes(ClassPredictions {
                 classes: classes.names.len(),
                 ordered: classes.ordered,
@@ -102,6 +104,20 @@ impl Pool {
     /// With two classes: whether each case is positive, and its score.
     pub fn binary(&self) -> Option<(Vec<bool>, &[f64])> {
         self.outcome.positive().map(|positive| (positive, &*self.scores))
+    }
+
+    /// With a time to an event: each case's, and its risk.
+    pub fn survival(&self) -> Option<(&[FollowUp], &[f64])> {
+        if let Outcome::Survival(cases) = &self.outcome {
+            Some((cases, &self.scores))
+        } else {
+            None
+        }
+    }
+
+    /// The name of the metric that says how well the scores rank the cases.
+    pub fn ranking(&self) -> &'static str {
+        if self.survival().is_some() { "c_index" } else { "auc" }
     }
 
     /// Whether cases may be taken for independent.

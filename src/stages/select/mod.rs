@@ -66,6 +66,9 @@ impl Verb for Select {
 
     fn link(&self, link: &Link) -> Result<(Gives, Work), Fault> {
         let split = Partitions::link(link, &self.split)?;
+        for step in &self.steps {
+            step.check(&split.kind.outcome(&[])).map_err(|cause| step.fault(cause.to_string()))?;
+        }
         let (tables, bases) = self.sources(link, &split)?;
         let columns = Vec::from_iter(tables.iter().flat_map(|table| table.columns.iter()));
         let names = Vec::from_iter(columns.iter().map(|column| column.name.as_str()));

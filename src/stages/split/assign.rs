@@ -114,10 +114,12 @@ impl Splitting {
                 .zip(held_out)
                 .for_each(|(&row, out)| after[row] = if out { rest } else { TRAIN });
         }
-        Ok(Table::default()
+        let cases = Table::default()
             .with_values(ID, sheet.texts(ID)?.iter().cloned())
-            .with_values(PATIENT, patients.iter().cloned())
-            .with("outcome", self.kind.column(targets))
+            .with_values(PATIENT, patients.iter().cloned());
+        Ok(self
+            .kind
+            .with_outcomes(cases, targets)
             .with_values(TARGET, targets.iter().copied())
             .with_values(PARTITION, after))
     }

@@ -2,6 +2,7 @@
 
 mod assign;
 mod outcome;
+mod survival;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -9,7 +10,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use outcome::{OutcomeKind, levels, sort_levels};
+pub use outcome::{OutcomeKind, RISK_GROUPS, levels, sort_levels};
+pub use survival::Event;
 
 use self::assign::{Draws, Member, Splitting};
 use super::{CohortRun, Gives, Link, Reference, Verb, Work};
@@ -24,6 +26,8 @@ const FLOW: &str = "flow";
 const LEFT_OUT: &str = "left_out";
 /// The column that holds the outcome as [`OutcomeKind`] says.
 pub const TARGET: &str = "target";
+/// The column that says whether a time ended in the event.
+pub const EVENT: &str = "event";
 pub const PATIENT: &str = "patient";
 pub const PARTITION: &str = "partition";
 pub const TRAIN: &str = "train";
@@ -36,14 +40,17 @@ pub const OUT_OF_FOLD: &str = "cv";
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Split {
-    /// A column of classes or numbers. A case with a blank in it does not count.
+    /// A column of classes or numbers, or with `event` of times. A case with a blank in it does not count.
     outcome: Located<String>,
+    /// For survival: a column that says whether each time ended in the event, or was censored.
+    event: Option<Located<String>>,
     /// By default, words and any two values are `classes`, up to ten different whole numbers are
     /// `ordered`, and other numbers are a `number`.
     r#type: Option<outcome::Type>,
     /// Ordered classes, from the lowest.
     classes: Option<Located<Vec<String>>>,
-    /// Of two classes, the one to predict, unless that is true, or 1 beside no other number above 0.
+    /// Of two classes, the one to predict, or the value of `event` that means the event, unless that
+    /// is true, or 1 beside no other number above 0.
     positive: Option<Located<String>>,
     /// Rules that a case must pass to count in this split.
     #[serde(default)]
@@ -53,7 +60,7 @@ pub struct Split {
     /// The values of `column` that train.
     train: Option<Located<Vec<String>>>,
     /// The share of the training patients that stays in training, drawn at random within each
-    /// class. The rest is the partition `test`.
+    /// class, or among those with and without the event. The rest is the partition `test`.
     fraction: Option<Located<Probability>>,
     /// For a held-out value of `column`, the share of its patients that moves into training.
     #[serde(default)]
@@ -69,6 +76,8 @@ pub struct Partitions {
     /// The columns of the user's that the outcome is, or was derived from.
     pub outcome_origins: BTreeSet<String>,
     pub kind: OutcomeKind,
+    /// If the outcome is a time.
+    pub event: Option<Event>,
     pub holds_out: bool,
 }
 
@@ -103,15 +112,22 @@ impl Verb for Split {
         let sheet = &link.cohort.sheet;
         let outcome = sheet.column(&self.outcome)?;
         let column = self.column.as_ref().map(|name| sheet.column(name)).transpose()?;
+        let events = self.event.as_ref().map(|name| sheet.column(name)).transpose()?;
         let mut reasons = self.include.reasons(sheet)?;
-        for needed in [Some(outcome), column].into_iter().flatten() {
+        for needed in [Some(outcome), events, column].into_iter().flatten() {
             for (reason, _) in reasons.iter_mut().zip(needed.cells()).filter(|it| is_missing(it.1))
             {
                 reason.get_or_insert_with(|| format!("`{}` is blank", needed.name));
             }
         }
-        let rows = Vec::from_iter((0..reasons.len()).filter(|&row| reasons[row].is_none()));
-        let (kind, targets) = self.outcomes(sheet, outcome, &rows)?;
+        let (event, (kind, targets)) = match events {
+            Some(events) => {
+                let (event, targets) = self.follow_up(sheet, [outcome, events], &mut reasons)?;
+                (Some(event), (OutcomeKind::Survival, targets))
+            }
+            None => (None, self.outcomes(sheet, outcome, &counting(&reasons))?),
+        };
+        let rows = counting(&reasons);
         let partitions = match (column, &self.train) {
             (Some(column), Some(train)) => self.by_column(column, train, &rows)?,
             (None, None) => vec![TRAIN.to_owned(); rows.len()],
@@ -122,8 +138,13 @@ impl Verb for Split {
         let split = Partitions {
             stage: link.id,
             outcome: outcome.name.clone(),
-            outcome_origins: outcome.origins.clone(),
+            outcome_origins: [outcome]
+                .into_iter()
+                .chain(events)
+                .flat_map(|it| it.origins.clone())
+                .collect(),
             kind,
+            event,
             holds_out: draws.fraction.is_some() || partitions.iter().any(|it| it != TRAIN),
         };
         let mut members =
@@ -180,6 +201,11 @@ impl Split {
         let fraction = self.fraction.as_ref().map(|it| it.get()).filter(|&fraction| fraction < 1.0);
         Ok(Draws { fraction, borrow: borrow.collect::<Result<_, Fault>>()? })
     }
+}
+
+/// The rows that have no reason to be left out.
+fn counting(reasons: &[Option<String>]) -> Vec<usize> {
+    (0..reasons.len()).filter(|&row| reasons[row].is_none()).collect()
 }
 
 fn check_patients(link: &Link, rows: &[usize], partitions: &[String]) -> Result<(), Fault> {

@@ -6,16 +6,18 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Split;
+use super::{EVENT, Split};
 use crate::cohort::{Sheet, SheetColumn, is_missing, label};
 use crate::learn::{Classes, Outcome};
 use crate::spelling;
-use crate::table::Column;
+use crate::stats::FollowUp;
+use crate::table::{Column, Table};
 use crate::yaml::Fault;
 
 /// Whole numbers with at most this many values are taken for ordered classes.
 const MOST_GRADES: usize = 10;
 const MOST_CLASSES: usize = 50;
+pub const RISK_GROUPS: [&str; 2] = ["low", "high"];
 
 /// As users name it.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -26,9 +28,12 @@ pub enum Type {
     /// Classes that are a ranking.
     Ordered,
     Number,
+    /// A time to an event, which `event` implies.
+    Survival,
 }
 
-/// Tables hold an outcome as its target: the number, or the position of the class.
+/// Tables hold an outcome as its target: the number, the position of the class, or the time,
+/// which is negative if it is censored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OutcomeKind {
@@ -38,6 +43,7 @@ pub enum OutcomeKind {
         ordered: bool,
     },
     Number,
+    Survival,
 }
 
 impl OutcomeKind {
@@ -49,19 +55,40 @@ impl OutcomeKind {
                 ordered: *ordered,
             }),
             Self::Number => Outcome::Numbers(targets.to_vec()),
+            Self::Survival => {
+                Outcome::Survival(targets.iter().copied().map(FollowUp::of_target).collect())
+            }
         }
     }
 
-    /// Empty for a number.
+    /// Empty for a number or a time.
     pub fn classes(&self) -> &[String] {
         match self {
             Self::Classes { names, .. } => names,
-            Self::Number => &[],
+            Self::Number | Self::Survival => &[],
         }
     }
 
-    /// Outcomes as the user writes them, and as numbers if they are.
-    pub fn column(&self, targets: &[f64]) -> Column {
+    /// Adds the column `outcome`, and for a time [`EVENT`].
+    pub fn with_outcomes(&self, table: Table, targets: &[f64]) -> Table {
+        let Outcome::Survival(cases) = self.outcome(targets) else {
+            return table.with("outcome", self.column(targets));
+        };
+        table
+            .with_values("outcome", cases.iter().map(|case| case.time))
+            .with_values(EVENT, cases.iter().map(|case| Some(i32::from(case.event))))
+    }
+
+    /// What was predicted: of a time, the risk group.
+    pub fn called(&self, called: &[f64]) -> Column {
+        match self {
+            Self::Survival => called.iter().map(|&group| RISK_GROUPS[group as usize]).collect(),
+            _ => self.column(called),
+        }
+    }
+
+    /// Classes and numbers as the user writes them, and as numbers if they are.
+    fn column(&self, targets: &[f64]) -> Column {
         let (classes, targets) = (self.classes(), targets.iter());
         match classes.iter().map(|class| class.parse().ok()).collect::<Option<Vec<i32>>>() {
             _ if classes.is_empty() => targets.copied().collect(),
@@ -79,6 +106,12 @@ impl Split {
         column: &SheetColumn,
         rows: &[usize],
     ) -> Result<(OutcomeKind, Vec<f64>), Fault> {
+        if self.r#type == Some(Type::Survival) {
+            let fault = self.outcome.fault("a survival outcome needs two columns");
+            return Err(fault.hint(
+                "name the time with `outcome`, and whether it ended in the event with `event`",
+            ));
+        }
         let mut levels = levels(rows.iter().map(|&row| column.cell(row)));
         if levels.len() < 2 {
             let found = match levels.values().next() {
@@ -102,19 +135,7 @@ impl Split {
             return Err(positive.fault(cause).hint("`derive` under `cohort` can merge classes"));
         }
         if kind == Type::Number {
-            let numbers = match sheet.typed(column).map_err(|cause| self.outcome.fault(cause))? {
-                (Column::Number(numbers), _) => numbers,
-                (_, place) => {
-                    let cause =
-                        format!("the outcome is a number, but {}", place.unwrap_or_default());
-                    return Err(self.outcome.fault(cause));
-                }
-            };
-            if let Some(&row) = rows.iter().find(|&&row| !numbers[row].is_finite()) {
-                return Err(self
-                    .outcome
-                    .fault(format!("{} has an infinite outcome", sheet.place(row))));
-            }
+            let numbers = self.numbers(sheet, column, rows, "a number")?;
             return Ok((OutcomeKind::Number, rows.iter().map(|&row| numbers[row]).collect()));
         }
         self.sort(&mut levels, &column.name, kind)?;
@@ -123,6 +144,29 @@ impl Split {
         let ordered = kind == Type::Ordered && levels.len() > 2;
         let names = levels.values().cloned().collect();
         Ok((OutcomeKind::Classes { names, ordered }, rows.iter().map(target).collect()))
+    }
+
+    /// The whole column, which must be finite in the `rows` that count.
+    pub(super) fn numbers(
+        &self,
+        sheet: &Sheet,
+        column: &SheetColumn,
+        rows: &[usize],
+        kind: &str,
+    ) -> Result<Vec<f64>, Fault> {
+        let numbers = match sheet.typed(column).map_err(|cause| self.outcome.fault(cause))? {
+            (Column::Number(numbers), _) => numbers,
+            (_, place) => {
+                let cause = format!("the outcome is {kind}, but {}", place.unwrap_or_default());
+                return Err(self.outcome.fault(cause));
+            }
+        };
+        if let Some(&row) = rows.iter().find(|&&row| !numbers[row].is_finite()) {
+            return Err(self
+                .outcome
+                .fault(format!("{} has an infinite outcome", sheet.place(row))));
+        }
+        Ok(numbers)
     }
 
     fn usual_type(
@@ -195,7 +239,7 @@ impl Split {
 }
 
 /// Beside a 2, a 1 is as often the healthy class.
-fn usual_positive(levels: &IndexMap<String, String>) -> Option<usize> {
+pub(super) fn usual_positive(levels: &IndexMap<String, String>) -> Option<usize> {
     let has_negative =
         levels.keys().any(|class| class != "true" && number(class).is_none_or(|it| it <= 0.0));
     levels.keys().position(|class| class == "1" || class == "true").filter(|_| has_negative)

@@ -85,7 +85,7 @@ pub fn link(test: &Test, link: &Link) -> Result<(Gives, Work), Fault> {
         }
         (None, _) => {}
     }
-    let mut against = Vec::new();
+    let (mut against, mut survival) = (Vec::new(), None);
     for name in &test.against {
         let column = sheet.column(name)?;
         match sheet.typed(column).map_err(|cause| name.fault(cause))? {
@@ -99,6 +99,14 @@ pub fn link(test: &Test, link: &Link) -> Result<(Gives, Work), Fault> {
             (values, None) => own = own.with(&column.name, values),
         }
         against.push(column.name.clone());
+        if let Some(event) =
+            split.filter(|it| it.outcome == column.name).and_then(|it| it.event.as_ref())
+        {
+            let name = format!("{} ends in event", column.name);
+            own = own
+                .with_values(&name, (0..sheet.ids().len()).map(|row| event.of(row).map(i32::from)));
+            survival = Some([column.name.clone(), name]);
+        }
     }
     let names = Vec::from_iter(offered.iter().map(|column| column.name.as_str()));
     let chosen = offered
@@ -128,6 +136,7 @@ pub fn link(test: &Test, link: &Link) -> Result<(Gives, Work), Fault> {
         by,
         groups,
         against,
+        survival,
         method: test.method.unwrap_or(Method::Ranks),
         correction: test.correction.unwrap_or(Correction::Holm),
         pair_correction: test.pair_correction.unwrap_or(Correction::Bonferroni),
@@ -166,7 +175,11 @@ fn source(test: &Test, link: &Link) -> Result<(Source, Vec<ColumnSource>), Fault
 impl CohortWork for Testing {
     fn settled(&self) -> serde_json::Value {
         let Question { groups, method, correction, pair_correction, .. } = &self.question;
-        json!({"groups": groups, "method": method, "correction": correction, "pair_correction": pair_correction})
+        let mut settled = json!({"groups": groups, "method": method, "correction": correction, "pair_correction": pair_correction});
+        if let Some([_, event]) = &self.question.survival {
+            settled["event"] = json!(event);
+        }
+        settled
     }
 
     fn run(&self, run: &CohortRun) -> Outputs {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::survival::hazard;
 use crate::stages::split::{PARTITION, levels, sort_levels};
 use crate::stats::{self, Correction, Estimate, Summary, TableTest, Test, Variance};
 use crate::table::{Column, Table, tabulate, whole};
@@ -23,6 +24,9 @@ pub struct Question {
     /// The values of `by`, in order.
     pub groups: Vec<String>,
     pub against: Vec<String>,
+    /// The one of those that is a time to an event, and the column that says which times end in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub survival: Option<[String; 2]>,
     pub method: Method,
     pub correction: Correction,
     pub pair_correction: Correction,
@@ -43,13 +47,13 @@ enum Grouped<'a> {
     Counts(Vec<String>, Vec<(&'a str, Vec<usize>)>),
 }
 
-struct Finding {
-    method: &'static str,
-    test: Test,
-    cases: usize,
-    effect: (&'static str, Estimate),
+pub(super) struct Finding {
+    pub method: &'static str,
+    pub test: Test,
+    pub cases: usize,
+    pub effect: (&'static str, Estimate),
     /// The groups, if there are two.
-    ends: [String; 2],
+    pub ends: [String; 2],
 }
 
 impl Question {
@@ -61,7 +65,13 @@ impl Question {
             });
             let against = self.against.iter().flat_map(|other| {
                 self.columns.iter().filter(move |name| *name != other).filter_map(move |name| {
-                    Some((name, other, correlation(&sample.cases, name, other)?))
+                    let found = match &self.survival {
+                        Some(outcome) if outcome[0] == *other => {
+                            hazard(&sample.cases, name, outcome)
+                        }
+                        _ => correlation(&sample.cases, name, other),
+                    };
+                    Some((name, other, found?))
                 })
             });
             let found = Vec::from_iter(between.chain(against));

@@ -4,6 +4,7 @@ mod columns;
 mod hypotheses;
 mod model;
 mod subgroups;
+mod survival;
 
 pub use model::SCORED_BY;
 
@@ -11,7 +12,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::hypotheses::Method;
-use super::evaluation::{CALIBRATION, CONFUSION, CURVES, METRICS, PREDICTIONS};
+use super::evaluation::{
+    CALIBRATION, CONFUSION, CURVES, GROUPS, KAPLAN_MEIER, LOG_RANK, METRICS, PREDICTIONS,
+};
 use super::{Gives, Link, Reference, Verb, Work};
 use crate::stats::Correction;
 use crate::yaml::{Fault, Located};
@@ -32,7 +35,8 @@ pub struct Test {
     subgroups: Vec<Located<String>>,
     /// A column of the sheet whose values are the groups to compare, or `partition`.
     by: Option<Located<String>>,
-    /// Numeric columns of the sheet to correlate each column with.
+    /// Numeric columns of the sheet to correlate each column with. Against the time of a `split`
+    /// with an `event`, numbers get a Cox regression and categories the log-rank test.
     #[serde(default)]
     against: Vec<Located<String>>,
     /// Names, or patterns with `*` and `?`, of the columns to test. By default, all.
@@ -68,6 +72,9 @@ impl Verb for Test {
                 CONFUSION,
                 CURVES,
                 CALIBRATION,
+                KAPLAN_MEIER,
+                GROUPS,
+                LOG_RANK,
                 model::FEATURES,
                 subgroups::CONTRASTS,
             ],

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Test;
 use super::subgroups::Subgroups;
 use crate::engine::{Definition, Failure, State};
-use crate::learn::{FittedRecipe, RecipeFit};
+use crate::learn::{FittedRecipe, Outcome, RecipeFit};
 use crate::stages::cohort_run::positions;
 use crate::stages::cross_validate::{Fitted, MODEL};
 use crate::stages::evaluation::{Evaluation, Pool};
@@ -117,7 +117,7 @@ impl Testing {
         })
     }
 
-    /// With two classes, the AUC of each selected feature by itself. Below 0.5, it falls with the outcome.
+    /// The AUC or C-index of each selected feature by itself. Below 0.5, it falls with the outcome or risk.
     fn single_features(
         &self,
         pools: &[Pool],
@@ -125,21 +125,30 @@ impl Testing {
         predictors: &Table,
     ) -> Result<Table, Failure> {
         let mut rows = Vec::new();
-        for (pool, (positive, _)) in pools.iter().filter_map(|pool| Some((pool, pool.binary()?))) {
+        for pool in pools.iter().filter(|pool| pool.binary().is_some() || pool.survival().is_some())
+        {
             let features = recipe
                 .apply(&fitting::rows(&predictors.take(&positions(&pool.ids, predictors)?))?)?;
             for (name, values) in features.names.iter().zip(features.values.columns()) {
-                let auc = stats::auc_by_patient(
-                    &positive,
-                    &values.to_vec(),
-                    &pool.patients,
-                    self.evaluation.seed,
-                );
-                rows.push((&*pool.partition, name.clone(), auc));
+                let (values, patients, seed) =
+                    (&values.to_vec(), &pool.patients, self.evaluation.seed);
+                let estimate = match &pool.outcome {
+                    Outcome::Survival(cases) => {
+                        stats::c_index_by_patient(cases, values, patients, seed)
+                    }
+                    classes => stats::auc_by_patient(
+                        &classes.positive().unwrap_or_default(),
+                        values,
+                        patients,
+                        seed,
+                    ),
+                };
+                rows.push((&*pool.partition, name.clone(), estimate));
             }
         }
+        let metric = Pool::empty(&self.fitted.recipe.split.kind).ranking();
         Ok(tabulate!(rows, it => {
-            PARTITION: it.0, "feature": &*it.1, "auc": it.2.value, "low": it.2.low, "high": it.2.high,
+            PARTITION: it.0, "feature": &*it.1, metric: it.2.value, "low": it.2.low, "high": it.2.high,
         }))
     }
 }

@@ -1,4 +1,4 @@
-//! A model within subgroups, and whether its AUC differs between separate sets of cases.
+//! A model within subgroups, and whether its AUC or C-index differs between separate sets of cases.
 
 use serde_json::json;
 
@@ -107,7 +107,7 @@ fn metrics(subgroups: &[Subgroup], seed: u64) -> Table {
     })
 }
 
-/// DeLong's unpaired test, between partitions and between the subgroups of each.
+/// DeLong's unpaired test or its like for the C-index, between partitions and between the subgroups of each.
 fn contrasts(pools: &[Pool], subgroups: &[Subgroup]) -> Table {
     let whole = |pool: &Pool| Subgroup {
         column: PARTITION.into(),
@@ -123,20 +123,18 @@ fn contrasts(pools: &[Pool], subgroups: &[Subgroup]) -> Table {
     {
         for (at, first) in sets.iter().enumerate() {
             for second in &sets[at + 1..] {
-                let (Some(a), Some(b)) = (first.pool.binary(), second.pool.binary()) else {
+                let Some((mut difference, test)) = unpaired(&second.pool, &first.pool) else {
                     continue;
                 };
                 let patients = [&first.pool.patients[..], &second.pool.patients].concat();
-                let mut difference = stats::delong_unpaired((&b.0, b.1), (&a.0, a.1));
                 if indexmap::IndexSet::<_>::from_iter(&patients).len() < patients.len() {
                     difference = Difference {
                         estimate: stats::Estimate::bare(difference.estimate.value),
                         ..Difference::UNDEFINED
                     };
-                    notes = vec![
-                        "DeLong's test needs one case a patient, so some contrasts have no p-value"
-                            .into(),
-                    ];
+                    notes = vec![format!(
+                        "{test} needs one case a patient, so some contrasts have no p-value"
+                    )];
                 }
                 rows.push((
                     if is_within { &*first.pool.partition } else { "" },
@@ -147,10 +145,20 @@ fn contrasts(pools: &[Pool], subgroups: &[Subgroup]) -> Table {
             }
         }
     }
+    let name = &format!("{}_difference", pools.first().map_or("auc", Pool::ranking));
     tabulate!(rows, it => {
         PARTITION: it.0, "column": &*it.1.column, "first": &*it.1.value, "second": &*it.2.value,
-        "auc_difference": it.3.estimate.value, "low": it.3.estimate.low, "high": it.3.estimate.high,
+        name: it.3.estimate.value, "low": it.3.estimate.low, "high": it.3.estimate.high,
         "statistic": it.3.test.statistic, "df": it.3.test.df, "p": it.3.test.p,
     })
     .with_notes(notes)
+}
+
+/// The first less the second, and the name of the test.
+fn unpaired(first: &Pool, second: &Pool) -> Option<(Difference, &'static str)> {
+    if let Some((a, b)) = first.survival().zip(second.survival()) {
+        return Some((stats::c_index_unpaired(a, b), "the test of two C-indexes"));
+    }
+    let (a, b) = first.binary().zip(second.binary())?;
+    Some((stats::delong_unpaired((&a.0, a.1), (&b.0, b.1)), "DeLong's test"))
 }

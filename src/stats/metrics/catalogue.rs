@@ -2,8 +2,8 @@
 
 use super::Predictions;
 use super::tally::{ClassTally as Classes, NumberTally, Tally};
-use crate::stats::{Estimate, auc, proportion, spearman_interval};
-use Formula::{Auc, OfClasses, OfNumbers, Share, Spearman};
+use crate::stats::{Estimate, auc, c_index, proportion, spearman_interval};
+use Formula::{Auc, CIndex, OfClasses, OfNumbers, Share, Spearman};
 
 /// In the order in which they are reported.
 pub static METRICS: &[Metric] = &[
@@ -32,6 +32,7 @@ pub static METRICS: &[Metric] = &[
     lower("mae", NUMBER, OfNumbers(|it| it.absolute_error)),
     higher("r2", NUMBER, OfNumbers(|it| 1.0 - it.squared_error / it.variance)),
     higher("spearman", NUMBER, Spearman),
+    higher("c_index", &[Kind::Survival], CIndex),
 ];
 
 #[derive(Debug)]
@@ -48,6 +49,7 @@ pub(in crate::stats) enum Kind {
     Unordered,
     Ordered,
     Number,
+    Survival,
 }
 
 const TWO: &[Kind] = &[Kind::Two];
@@ -59,6 +61,7 @@ const NUMBER: &[Kind] = &[Kind::Number];
 enum Formula {
     Auc,
     Spearman,
+    CIndex,
     /// Some cases out of some more.
     Share(fn(&Classes) -> (f64, f64)),
     OfClasses(fn(&Classes) -> f64),
@@ -89,6 +92,7 @@ impl Metric {
             (OfClasses(value), Tally::Classes(it)) => value(it),
             (OfNumbers(value), Tally::Numbers(it)) => value(it),
             (Spearman, Tally::Numbers(it)) => it.spearman,
+            (CIndex, &Tally::Survival { c_index }) => c_index,
             _ => f64::NAN,
         }
     }
@@ -107,6 +111,7 @@ impl Metric {
             (Spearman, Predictions::Numbers { truth, predicted }, _) => {
                 Some(spearman_interval(truth, predicted))
             }
+            (CIndex, Predictions::Survival { truth, risks }, _) => Some(c_index(truth, risks)),
             _ => None,
         }
     }

@@ -7,14 +7,22 @@ pub use catalogue::{METRICS, Metric};
 pub(super) use tally::Prepared;
 
 use super::bootstrap::Bootstrap;
-use super::{Estimate, auc_by_patient, cross_table};
+use super::{Estimate, FollowUp, auc_by_patient, cross_table};
 use catalogue::Kind;
 
 /// What was true of some cases, and what a model made of them.
 #[derive(Clone, Copy, Debug)]
 pub enum Predictions<'a> {
     Classes(ClassPredictions<'a>),
-    Numbers { truth: &'a [f64], predicted: &'a [f64] },
+    Numbers {
+        truth: &'a [f64],
+        predicted: &'a [f64],
+    },
+    /// A higher risk means a sooner event.
+    Survival {
+        truth: &'a [FollowUp],
+        risks: &'a [f64],
+    },
 }
 
 /// Classes are numbered from 0. Of two, class 1 is the positive one.
@@ -31,7 +39,7 @@ pub struct ClassPredictions<'a> {
 }
 
 impl Predictions<'_> {
-    /// The metrics of this kind of outcome. The first, `auc` or `rmse`, is the headline.
+    /// The metrics of this kind of outcome. The first, `auc`, `rmse` or `c_index`, is the headline.
     pub fn metrics(self) -> Vec<&'static Metric> {
         METRICS.iter().filter(|metric| metric.kinds.contains(&self.kind())).collect()
     }
@@ -63,6 +71,7 @@ impl Predictions<'_> {
         match self {
             Self::Classes(classes) => classes.truth.len(),
             Self::Numbers { truth, .. } => truth.len(),
+            Self::Survival { truth, .. } => truth.len(),
         }
     }
 
@@ -72,6 +81,7 @@ impl Predictions<'_> {
             Self::Classes(ClassPredictions { ordered: true, .. }) => Kind::Ordered,
             Self::Classes(_) => Kind::Unordered,
             Self::Numbers { .. } => Kind::Number,
+            Self::Survival { .. } => Kind::Survival,
         }
     }
 }

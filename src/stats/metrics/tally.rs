@@ -1,6 +1,7 @@
 //! The sums that metrics are made of, for a sample that holds each case some number of times.
 
 use super::{ClassPredictions, Metric, Predictions};
+use crate::stats::concordance::Pairs;
 use crate::stats::sorted::{Separation, Sorted};
 use crate::stats::{are_probabilities, has_missing, pairs};
 
@@ -19,6 +20,7 @@ pub(in crate::stats) enum Prepared<'a> {
         predicted: &'a [f64],
         sorted: [Sorted; 2],
     },
+    Survival(Pairs<'a>),
     /// There are no cases, or a value is missing.
     Undefined,
 }
@@ -26,6 +28,7 @@ pub(in crate::stats) enum Prepared<'a> {
 pub(super) enum Tally {
     Classes(ClassTally),
     Numbers(NumberTally),
+    Survival { c_index: f64 },
 }
 
 pub(super) struct ClassTally {
@@ -51,6 +54,9 @@ impl<'a> Prepared<'a> {
         match predictions {
             _ if predictions.cases() == 0 => Self::Undefined,
             Predictions::Classes(classes) => Self::of_classes(classes),
+            Predictions::Survival { truth, risks } => {
+                Pairs::of(truth, risks).map_or(Self::Undefined, Self::Survival)
+            }
             Predictions::Numbers { truth, predicted } => {
                 assert_eq!(truth.len(), predicted.len(), "one prediction for each case");
                 if has_missing(truth) || has_missing(predicted) {
@@ -92,6 +98,7 @@ impl<'a> Prepared<'a> {
     pub(super) fn tally(&self, weights: &[f64]) -> Option<Tally> {
         Some(match self {
             Self::Undefined => return None,
+            Self::Survival(pairs) => Tally::Survival { c_index: pairs.c_index(weights) },
             Self::Classes { predictions, present, sorted, squared_errors } => {
                 let ClassPredictions { classes, truth, predicted, .. } = *predictions;
                 let mut confusion = vec![0.0; classes * classes];

@@ -95,7 +95,7 @@ impl FitModel for Svm {
     fn fit(&self, training: &Training, seed: u64) -> Result<Machine, Error> {
         let folds = match training.outcome() {
             Outcome::Classes(_) => inner_folds(training, CALIBRATION_FOLDS, 2, "svm", seed)?,
-            Outcome::Numbers(_) => Vec::new(),
+            _ => Vec::new(),
         };
         self.fit_on_folds(training, &folds)
     }
@@ -149,8 +149,8 @@ fn pairs(classes: usize) -> impl Iterator<Item = [usize; 2]> {
 /// What tolerances are measured in, so that they suit an outcome of any scale.
 fn unit(outcome: &Outcome) -> f64 {
     match outcome {
-        Outcome::Classes(_) => 1.0,
         Outcome::Numbers(numbers) => Moments::of(numbers).deviation(),
+_ => 1.0,
     }
 }
 
