@@ -9,6 +9,7 @@ pub mod morphology;
 mod orient;
 mod overlay;
 mod padding;
+pub mod perturb;
 mod prefetch;
 mod region;
 pub mod resample;

@@ -56,7 +56,7 @@ impl Indicators {
     }
 }
 
-fn cells<'a>(column: &str, rows: &'a Rows) -> Result<&'a Vec<String>, Error> {
+pub(super) fn cells<'a>(column: &str, rows: &'a Rows) -> Result<&'a Vec<String>, Error> {
     rows.labels.get(column).ok_or_else(|| Error::MissingColumn(column.to_owned()))
 }
 

@@ -3,6 +3,7 @@
 //! Fitting takes a [`Training`], and applying takes [`Rows`], which hold no outcome. Every fit
 //! sorts its cases by id first, so their order changes no bit of the result.
 
+mod batches;
 mod cholesky;
 pub mod consensus;
 pub mod correlation;
@@ -19,6 +20,7 @@ mod predictions;
 mod recipe;
 mod redraw;
 mod regression;
+mod replicates;
 mod risk_sets;
 mod rows;
 mod slope;
@@ -35,6 +37,7 @@ pub use folds::{folds, hold_out};
 pub use models::{FittedModel, Model};
 pub use outcome::{Classes, Outcome};
 pub use recipe::{Base, FittedRecipe, Recipe, RecipeFit};
+pub use replicates::Replicates;
 pub use risk_sets::Ties;
 pub use rows::Rows;
 pub use slope::Slope;

@@ -11,12 +11,14 @@ use super::folds::{inner_folds, splits};
 use super::indicators::Indicators;
 use super::rows::{is_measured, measured};
 use super::steps::StepRecord;
-use super::{Error, FittedModel, Learner, Outcome, Rows, Selection, Step, Trace, Training};
+use super::{
+    Error, FittedModel, Learner, Outcome, Replicates, Rows, Selection, Step, Trace, Training,
+};
 use crate::spelling;
 use crate::stats::Moments;
 
 const INNER_FOLDS: usize = 5;
-const BASE_MARK: char = '\t';
+pub(super) const BASE_MARK: char = '\t';
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Recipe {
@@ -139,7 +141,13 @@ impl Base {
     }
 
     fn fit(&self, training: &Training, seed: u64) -> Result<FittedBase, Error> {
-        let training = training.with_rows(columns_of(&self.name, training.rows())?)?;
+        let own = |set: &Replicates| {
+            Some(Replicates { name: within(&self.name, &set.name)?, ..set.clone() })
+        };
+        let replicates = training.replicates.iter().filter_map(own).collect();
+        let training = training
+            .with_rows(columns_of(&self.name, training.rows())?)?
+            .with_replicates(replicates);
         let fit = self.recipe.fit(&training, seed, &Trace::default())?;
         let model = self.learner.fit(&fit.features(&training)?, seed)?;
         let outputs = match training.outcome() {
@@ -205,6 +213,18 @@ impl FittedRecipe {
         let gaps = columns
             .map(|(name, values)| (&**name, values.iter().filter(|&&it| !is_measured(it)).count()));
         gaps.filter(|it| it.1 > 0).collect()
+    }
+
+    /// What whoever reads the scores of these cases should know, such as that a batch was new.
+    pub fn remarks(&self, rows: &Rows) -> Vec<String> {
+        let of_base =
+            |base: &FittedBase| Some(base.recipe.remarks(&columns_of(&base.name, rows).ok()?));
+        self.bases
+            .iter()
+            .filter_map(of_base)
+            .flatten()
+            .chain(self.selection.remarks(rows))
+            .collect()
     }
 
     fn select(&self, rows: &Rows, scores: Vec<Vec<f64>>) -> Result<Rows, Error> {

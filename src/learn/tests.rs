@@ -16,7 +16,7 @@ pub fn cohort(cases: usize, features: usize, shift: f64, seed: u64) -> Training 
 }
 
 /// The first three features rise by `shift` for each step of the outcome. The label `group` has
-/// three values.
+/// three values, and every case is measured twice.
 pub fn cohort_with(outcome: Outcome, features: usize, shift: f64, seed: u64) -> Training {
     let (cases, targets) = (outcome.cases(), outcome.targets());
     let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -27,7 +27,11 @@ pub fn cohort_with(outcome: Outcome, features: usize, shift: f64, seed: u64) -> 
     });
     let groups = [("group".into(), (0..cases).map(|case| (case % 3).to_string()).collect())];
     let (ids, names) = (labels("case", cases), labels("f", features));
-    Training::new(Rows { ids, names, values, labels: groups.into() }, outcome).unwrap()
+    let rows = Rows { ids, names, values, labels: groups.into() };
+    let again = Rows { values: rows.values.mapv(|value| value + 0.6 * normal()), ..rows.clone() };
+    let replicates =
+        Replicates { name: "again".into(), measurements: [rows.clone(), again].into() };
+    Training::new(rows, outcome).unwrap().with_replicates(vec![replicates])
 }
 
 pub fn labels(stem: &str, count: usize) -> Vec<String> {

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::{Classes, Error, Outcome, Rows, Selection};
+use super::recipe::BASE_MARK;
+use super::{Classes, Error, Outcome, Replicates, Rows, Selection};
 use crate::stats::Moments;
 
 /// The predictors and outcomes of training cases. Ids and names are unique. Every class occurs, or
@@ -15,6 +16,8 @@ pub struct Training {
     outcome: Outcome,
     /// Cases of one patient stay together in every fold.
     patients: Vec<String>,
+    /// They may hold other cases too, but a step reaches them only through the ids of `rows`.
+    pub(super) replicates: Vec<Replicates>,
 }
 
 impl Training {
@@ -49,13 +52,24 @@ impl Training {
         if !rows.values.t().is_standard_layout() {
             rows.values = rows.values.t().as_standard_layout().into_owned().reversed_axes();
         }
-        Ok(Self { rows, outcome, patients })
+        Ok(Self { rows, outcome, patients, replicates: Vec::new() })
+    }
+
+    /// Those of a base model are named as its columns are.
+    pub fn with_replicates(self, replicates: Vec<Replicates>) -> Self {
+        Self { replicates, ..self }
+    }
+
+    /// Without those of base models.
+    pub(super) fn own_replicates(&self) -> impl Iterator<Item = &Replicates> {
+        self.replicates.iter().filter(|set| !set.name.contains(BASE_MARK))
     }
 
     /// The given rows, in that order.
     pub fn take(&self, rows: &[usize]) -> Result<Self, Error> {
         let patients = rows.iter().map(|&row| self.patients[row].clone()).collect();
         Self::of_patients(self.rows.take(rows), self.outcome.take(rows), patients)
+            .map(|taken| taken.with_replicates(self.replicates.clone()))
     }
 
     /// The same cases, with the features that `selection` gives.
@@ -82,6 +96,7 @@ impl Training {
     /// The same cases, with other features.
     pub(super) fn with_rows(&self, rows: Rows) -> Result<Self, Error> {
         Self::of_patients(rows, self.outcome.clone(), self.patients.clone())
+            .map(|other| other.with_replicates(self.replicates.clone()))
     }
 
     /// The same cases after a step, which gives unique names and keeps the layout. It may have
@@ -92,12 +107,12 @@ impl Training {
         step: impl FnOnce(Cow<Rows>) -> Result<Rows, Error>,
     ) -> Result<Self, Error> {
         let outcome = outcome.unwrap_or_else(|| training.outcome.clone());
-        let patients = training.patients.clone();
+        let (patients, replicates) = (training.patients.clone(), training.replicates.clone());
         let rows = step(match training {
             Cow::Borrowed(training) => Cow::Borrowed(&training.rows),
             Cow::Owned(training) => Cow::Owned(training.rows),
         })?;
-        Ok(Self { rows, outcome, patients })
+        Ok(Self { rows, outcome, patients, replicates })
     }
 
     pub(super) fn sorted_by_id(&self) -> Result<Cow<'_, Self>, Error> {

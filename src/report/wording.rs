@@ -115,6 +115,8 @@ pub fn term(name: &str) -> String {
         "impute" => "median imputation",
         "standardize" => "standardisation",
         "range_scale" => "range scaling",
+        "combat" => "ComBat",
+        "icc" => "ICC filter",
         "variance" => "variance threshold",
         "near_zero_variance" => "near-zero variance filter",
         "consensus" => "consensus clustering",
@@ -195,9 +197,24 @@ pub fn chosen(choice: &Value) -> (&str, &Value) {
 pub fn choice(choice: &Value) -> String {
     let (name, parameters) = chosen(choice);
     match settings(parameters) {
+        // The methods give the other settings in a sentence of their own.
+        _ if name == "combat" => format!("ComBat by `{}`", settings(&parameters["batch"])),
+        _ if name == "icc" => format!("a filter for an {}", icc_rule(parameters)),
         none if none.is_empty() || none == "outcome false" => term(name),
         settings => format!("{} ({settings})", term(name)),
     }
+}
+
+/// Such as `ICC(2,1) of at least 0.75`.
+fn icc_rule(step: &Value) -> String {
+    let form = settings(&step["form"]);
+    let number = form.trim_start_matches("icc").trim_end_matches('k');
+    format!(
+        "ICC({number},{}) {}of at least {}",
+        if form.ends_with('k') { "k" } else { "1" },
+        if step["lower_bound"] == true { "with a lower 95% confidence bound " } else { "" },
+        settings(&step["threshold"])
+    )
 }
 
 /// A sentence that says how much is left out, or nothing.

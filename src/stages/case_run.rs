@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::extraction::{self, Deferred, Extraction};
 use super::regions::{Made, Pick};
+use super::replicate::Repeat;
 use super::volumes::Volumes;
 use super::{Picture, Stage, Work, memory, stored_regions};
 use crate::cohort::{Cohort, FailedCases};
@@ -21,7 +22,11 @@ pub struct CaseRun<'a> {
     /// Extractions wait for the end of the case, so that they can share their filters.
     pub(super) deferred: Vec<Deferred>,
     pub(super) outcome: CaseOutcome,
+    stages: &'a [Stage],
     stage: StageId,
+    /// While `stage` measures the case again: the replicate's number, and the stage that it redoes.
+    replicate: Option<usize>,
+    redone: Option<StageId>,
     regions: HashMap<Hash, Arc<[Region]>>,
     cohort: &'a Cohort,
     /// Of the scan, once that is known.
@@ -54,7 +59,7 @@ impl CaseOutcome {
 impl<'a> CaseRun<'a> {
     /// Takes the case in `row` through every stage that works case by case.
     pub fn through(
-        stages: &[Stage],
+        stages: &'a [Stage],
         engine: &'a Engine<'a>,
         cohort: &'a Cohort,
         row: usize,
@@ -73,7 +78,10 @@ impl<'a> CaseRun<'a> {
                 unread: cohort.header_fault(row).map(|_| cohort.failed_cases),
                 files: Box::default(),
             },
+            stages,
             stage: StageId(0),
+            replicate: None,
+            redone: None,
             regions: HashMap::new(),
             cohort,
             voxels: None,
@@ -134,14 +142,79 @@ impl<'a> CaseRun<'a> {
     }
 
     pub(super) fn task(&self, definition: &Arc<Definition>) -> Task {
-        Task::new(self.stage, definition).case(&self.outcome.id)
+        let task = Task::new(self.stage, definition).case(&self.outcome.id);
+        match (self.replicate, self.redone) {
+            (Some(number), Some(stage)) => {
+                task.part(format!("replicate {number}, {}", self.stages[stage.0].name))
+            }
+            (Some(number), None) => task.part(format!("replicate {number}")),
+            (None, _) => task,
+        }
+    }
+
+    /// One of several tasks of a stage, which may measure a perturbed scan.
+    pub(super) fn part_task(
+        &self,
+        definition: &Arc<Definition>,
+        part: &Arc<str>,
+        perturbation: Option<Hash>,
+    ) -> Task {
+        let task = self.task(definition);
+        let part = if task.part.is_empty() {
+            part.clone()
+        } else {
+            format!("{}, {part}", task.part).into()
+        };
+        perturbation
+            .into_iter()
+            .fold(task.part(part), |task, it| task.reads("perturbation", State::Ready(it)))
+    }
+
+    /// Gives the stage the outputs of an earlier one.
+    pub(super) fn give_as_in(&mut self, stage: StageId) {
+        extraction::finish(self);
+        self.outcome.outputs[stage.0].clone().into_iter().for_each(|state| _ = self.give(state));
+    }
+
+    /// The tasks of `work` are named after this replicate.
+    pub(super) fn as_replicate(&mut self, number: usize, work: impl FnOnce(&mut Self)) {
+        self.replicate = Some(number);
+        work(self);
+        self.replicate = None;
+    }
+
+    /// Takes other files through earlier stages, and gives this stage the outputs of the last.
+    pub(super) fn repeat(&mut self, repeat: &Repeat) {
+        extraction::finish(self);
+        let (stages, first) = (self.stages, self.outcome.outputs.clone());
+        self.volumes.substitute(&repeat.instead);
+        self.voxels = None;
+        for &stage in &repeat.stages {
+            self.redone = Some(stage);
+            self.outcome.outputs[stage.0].clear();
+            if let Work::Cases(work) = &stages[stage.0].work {
+                work.run(self);
+            }
+        }
+        extraction::finish(self);
+        self.volumes.substitute(&[]);
+        self.voxels = None;
+        let mut again = std::mem::replace(&mut self.outcome.outputs, first);
+        if let Some(last) = self.redone.take() {
+            self.outcome.outputs[self.stage.0].append(&mut again[last.0]);
+        }
+    }
+
+    pub(super) fn is_repeat(&self) -> bool {
+        self.redone.is_some()
     }
 
     /// Gives the stage its next output, and returns where that is kept.
     pub(super) fn give(&mut self, state: State) -> (StageId, usize) {
-        let outputs = &mut self.outcome.outputs[self.stage.0];
+        let stage = self.redone.unwrap_or(self.stage);
+        let outputs = &mut self.outcome.outputs[stage.0];
         outputs.push(state);
-        (self.stage, outputs.len() - 1)
+        (stage, outputs.len() - 1)
     }
 
     /// Resolves a task that makes a set of regions.

@@ -13,6 +13,7 @@ use crate::engine::{Definition, Due, Failure, Probe, StageId, State};
 use crate::features::{Failed, Family, Features, Request, Settings};
 use crate::image::filter::Filter;
 use crate::image::{Bounds, Orientation, Region};
+use crate::store::Hash;
 use crate::table::Table;
 
 pub const VOXEL_ORDER: &str = "voxel_order";
@@ -108,6 +109,7 @@ impl OrderMatters {
 }
 
 /// A task that each case has.
+#[derive(Clone)]
 pub struct Extraction {
     pub definition: Arc<Definition>,
     pub part: Arc<str>,
@@ -120,11 +122,12 @@ pub struct Extraction {
 pub struct Deferred {
     due: Due,
     extraction: Arc<Extraction>,
+    stage: StageId,
     slot: (StageId, usize),
 }
 
-pub fn request(case: &mut CaseRun, extraction: &Arc<Extraction>) {
-    let task = case.task(&extraction.definition).part(extraction.part.clone());
+pub fn request(case: &mut CaseRun, extraction: &Arc<Extraction>, perturbation: Option<Hash>) {
+    let task = case.part_task(&extraction.definition, &extraction.part, perturbation);
     let task = task.reads_source("image", case.volumes.hash(&extraction.image));
     let blanks = extraction.prepare.blanks().iter();
     let task = blanks.fold(task, |task, pick| task.reads("blank", case.state_of(pick)));
@@ -133,7 +136,7 @@ pub fn request(case: &mut CaseRun, extraction: &Arc<Extraction>) {
         Probe::Settled(state) => _ = case.give(state),
         Probe::Due(due) => {
             let slot = case.give(State::Pending(stage));
-            case.deferred.push(Deferred { due, extraction: extraction.clone(), slot });
+            case.deferred.push(Deferred { due, extraction: extraction.clone(), stage, slot });
         }
     }
 }
@@ -144,7 +147,7 @@ pub fn finish(case: &mut CaseRun) {
         let batch: Vec<_> =
             case.deferred.extract_if(.., |each| each.extraction.prepare == prepare).collect();
         let extractions: Vec<_> = batch.iter().map(|each| &*each.extraction).collect();
-        let stages = Vec::from_iter(batch.iter().map(|each| each.slot.0));
+        let stages = Vec::from_iter(batch.iter().map(|each| each.stage));
         let outputs = Failure::catch(|| case.reserve_to_extract(&extractions)).and_then(|()| {
             case.engine.timed(&stages, || Failure::catch(|| measure(case, &extractions)))
         });

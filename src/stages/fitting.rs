@@ -14,11 +14,18 @@ use crate::table::{Column, ID, Table};
 /// Ends the name of a column that a step reads, and that is no predictor.
 pub const LABEL_MARK: char = '\n';
 
-/// Numbers are predictors. Texts are categorical predictors and labels.
+/// Numbers are predictors, unless they are marked. Texts are categorical predictors and labels.
 pub fn rows(table: &Table) -> Result<Rows, Failure> {
     let (mut names, mut columns, mut labels) = (Vec::new(), Vec::new(), BTreeMap::new());
     for (name, column) in table.columns().filter(|(name, _)| *name != ID) {
         match column {
+            Column::Number(values) if name.ends_with(LABEL_MARK) => {
+                let text = |it: &f64| if it.is_finite() { it.to_string() } else { String::new() };
+                labels.insert(
+                    name.trim_end_matches(LABEL_MARK).into(),
+                    values.iter().map(text).collect(),
+                );
+            }
             Column::Number(values) => {
                 names.push(name.to_owned());
                 columns.push(values.as_slice());

@@ -9,6 +9,7 @@ use super::Stage;
 use super::cross_validate::Fitted;
 use super::filter::Images;
 use super::regions::RegionSet;
+use super::replicate::ReplicateSource;
 use super::select::Recipe;
 use super::split::Partitions;
 use super::table::TableSource;
@@ -37,6 +38,7 @@ pub enum Gives {
     Images(Images),
     Regions(RegionSet),
     Table(TableSource),
+    Replicates(ReplicateSource),
     Split(Partitions),
     Recipe(Recipe),
     Model(Fitted),

@@ -29,6 +29,7 @@ mod cross_validate;
 mod extract;
 mod filter;
 mod prepare;
+mod replicate;
 mod sectorize;
 mod segment;
 mod select;
@@ -51,6 +52,7 @@ pub use link::{Convention, Gives, Link, Reference, check_name, first_repeat};
 pub use program::refusal_of_program;
 pub use quality::{Picture, QUALITY};
 pub use regions::from_table as stored_regions;
+pub use replicate::{Repeat, substitute};
 pub use split::{OutcomeKind, PARTITION, TARGET, TRAIN};
 pub use test::SCORED_BY;
 
@@ -86,6 +88,7 @@ verbs! {
     "filter" => Filter(filter::Filter),
     "extract" => Extract(Box<extract::Extract>),
     "table" => Table(table::Columns),
+    "replicate" => Replicate(replicate::Replicate),
     "split" => Split(split::Split),
     "select" => Select(select::Select),
     "cross-validate" => CrossValidate(cross_validate::CrossValidate),
@@ -147,6 +150,16 @@ pub trait CaseWork: Send + Sync {
     fn masks(&self) -> Vec<MaskColumn<'_>> {
         Vec::new()
     }
+
+    /// Each with whether it is wanted, for each row of the sheet.
+    fn repeats(&self) -> Vec<(&Repeat, &[bool])> {
+        Vec::new()
+    }
+
+    /// Itself, if it is an `extract` stage.
+    fn extracting(&self) -> Option<&extract::Extracting> {
+        None
+    }
 }
 
 /// A column of mask files that a stage reads.
@@ -184,6 +197,7 @@ pub struct Stage {
     /// The verb's parameters in these designs, with each scalar as it was typed.
     pub written: serde_json::Value,
     pub results: Vec<&'static str>,
+    pub inputs: Vec<StageId>,
     pub gives: Gives,
     pub work: Work,
 }

@@ -103,7 +103,7 @@ impl Scorer {
         let table = columns
             .fold(table, |table, (at, score)| table.with_values(&score_column(at), score.to_vec()));
         // A model's other notes are on its coefficients, and have no bearing on its scores.
-        Ok(table.with_notes(
+        Ok(table.with_notes(recipe.remarks(rows)).with_notes(
             self.notes()
                 .into_iter()
                 .filter(|note| [BASE_RATE, SEPARATED, MONOTONE].contains(&note.as_str())),

@@ -19,7 +19,7 @@ use super::{
     CaseRun, CaseWork, CohortRun, Gives, Link, MaskColumn, Outputs, Reference, Verb, Work,
 };
 use crate::anatomy::Threshold;
-use crate::cohort::{SheetColumn, is_missing};
+use crate::cohort::SheetColumn;
 use crate::engine::{Definition, Failure, Task};
 use crate::formats::Wanted;
 use crate::yaml::{Fault, Located, Place};
@@ -179,8 +179,7 @@ struct Segmenting {
 
 impl CaseWork for Segmenting {
     fn run(&self, case: &mut CaseRun) {
-        let corrected =
-            self.corrections.as_ref().filter(|it| !is_missing(it.cell(case.outcome.row)));
+        let corrected = self.corrections.as_ref().filter(|it| !case.volumes.is_blank(it));
         let definition = if corrected.is_some() { &self.correction } else { &self.definition };
         let task = case.task(definition).reads_source("image", case.volumes.hash(&self.image));
         match (corrected, &self.source) {
@@ -200,7 +199,7 @@ impl CaseWork for Segmenting {
                 })
             }
         }
-        if self.pictures {
+        if self.pictures && !case.is_repeat() {
             self.quality.draw(case, &self.image, &self.set.each());
         }
     }

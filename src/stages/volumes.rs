@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::replicate::substitute;
 use crate::anatomy;
-use crate::cohort::{Cohort, Drawing, SheetColumn, Source};
+use crate::cohort::{Cohort, Drawing, SheetColumn, Source, is_missing};
 use crate::engine::Failure;
 use crate::formats::{self, Header, MaskFile};
 use crate::image::{Mask, Region, Scan, Volume};
@@ -17,6 +18,8 @@ pub struct Volumes<'a> {
     store: &'a Store,
     /// Each column is hashed once, so that all tasks of a case see the same file.
     found: Vec<(String, Result<Input<'a>, String>)>,
+    /// During a repeat: the name of a column, and what takes its place.
+    instead: Vec<(String, SheetColumn)>,
     scan: Option<Result<Loaded, Failure>>,
     lungs: Option<Result<Lungs, anatomy::Error>>,
 }
@@ -32,7 +35,21 @@ enum Input<'a> {
 
 impl<'a> Volumes<'a> {
     pub fn new(cohort: &'a Cohort, row: usize, store: &'a Store) -> Self {
-        Self { cohort, row, store, found: Vec::new(), scan: None, lungs: None }
+        Self { cohort, row, store, found: Vec::new(), instead: Vec::new(), scan: None, lungs: None }
+    }
+
+    /// From now on, reads these columns in place of the named ones.
+    pub fn substitute(&mut self, instead: &[(String, SheetColumn)]) {
+        let scans =
+            |instead| self.cohort.images().map(|image| substitute(instead, image).name.clone());
+        if scans(&self.instead) != scans(instead) {
+            (self.scan, self.lungs) = (None, None);
+        }
+        self.instead = instead.to_vec();
+    }
+
+    pub fn is_blank(&self, column: &SheetColumn) -> bool {
+        is_missing(substitute(&self.instead, column).cell(self.row))
     }
 
     pub fn hash(&mut self, column: &SheetColumn) -> Result<Hash, String> {
@@ -140,6 +157,7 @@ impl<'a> Volumes<'a> {
     }
 
     fn input(&mut self, column: &SheetColumn) -> Result<Input<'a>, String> {
+        let column = substitute(&self.instead, column);
         if let Some((_, input)) = self.found.iter().find(|(name, _)| *name == column.name) {
             return input.clone();
         }

@@ -12,7 +12,7 @@ use crate::cohort::{SheetColumn, Source, is_missing};
 use crate::engine::StageId;
 use crate::formats::{self, Header};
 use crate::spelling;
-use crate::stages::{Gives, MaskColumn, Work};
+use crate::stages::{Gives, MaskColumn, Work, substitute};
 use crate::store::{Digest, Fingerprint, Hash, Store};
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
@@ -54,7 +54,10 @@ impl Study {
                 .filter(|mask| is_read(mask, row))
                 .filter_map(|mask| Some((mask.column, self.check_mask(mask, row, header).err()?)));
             IndexSet::<_>::from_iter(
-                scan.into_iter().chain(masks).map(|(column, cause)| self.fault(row, column, cause)),
+                scan.into_iter()
+                    .chain(masks)
+                    .chain(self.in_repeats(scope, row, true))
+                    .map(|(column, cause)| self.fault(row, column, cause)),
             )
         };
         self.rows_in(scope).into_par_iter().flat_map_iter(of_case).collect()
@@ -66,9 +69,43 @@ impl Study {
         let of_case = |row: usize| {
             let masks = masks.iter().filter(|mask| is_read(mask, row)).map(|mask| mask.column);
             let absent = |column| Some(self.fault(row, column, self.locate(row, column).err()?));
-            IndexSet::<_>::from_iter(images.into_iter().chain(masks).filter_map(absent))
+            let repeated = self.in_repeats(scope, row, false).into_iter();
+            let repeated = repeated.map(|(column, cause)| self.fault(row, column, cause));
+            IndexSet::<_>::from_iter(
+                images.into_iter().chain(masks).filter_map(absent).chain(repeated),
+            )
         };
         self.rows_in(scope).into_par_iter().flat_map_iter(of_case).collect()
+    }
+
+    /// The faults of a case's repeat scans and second masks. Without `open`, only absent files.
+    fn in_repeats(&self, scope: &Scope, row: usize, open: bool) -> Vec<(&SheetColumn, String)> {
+        let work = |stage: StageId| match &self.stages[stage.0].work {
+            Work::Cases(work) => Some(work),
+            _ => None,
+        };
+        let repeats = self.stages_in(scope).filter_map(work).flat_map(|work| work.repeats());
+        let mut faults = Vec::new();
+        for (repeat, _) in repeats.filter(|(repeat, wanted)| wanted[row] && repeat.has(row)) {
+            let other = |column| substitute(&repeat.instead, column);
+            let Some(image) = self.cohort.images().map(other) else { continue };
+            let header = self.locate(row, image).and_then(|path| {
+                path.filter(|_| open).map(|path| self.headers.reader()(&path)).transpose()
+            });
+            faults.extend(header.as_ref().err().map(|cause| (image, cause.clone())));
+            let header = header.ok().flatten();
+            for mask in repeat.stages.iter().copied().filter_map(work).flat_map(|it| it.masks()) {
+                let mask = MaskColumn {
+                    column: other(mask.column),
+                    corrections: mask.corrections.map(other),
+                    ..mask
+                };
+                let fault =
+                    is_read(&mask, row).then(|| self.check_mask(&mask, row, header.as_ref()).err());
+                faults.extend(fault.flatten().map(|cause| (mask.column, cause)));
+            }
+        }
+        faults
     }
 
     /// The copies that could fall into different partitions or folds. With `remember`, the cache

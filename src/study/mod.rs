@@ -173,6 +173,7 @@ impl Study {
                 version,
                 written: written[verb].clone(),
                 results,
+                inputs,
                 gives,
                 work,
             });

@@ -9,6 +9,7 @@ mod extract;
 mod failures;
 mod faults;
 mod golden;
+mod harmony;
 mod images;
 mod init;
 mod inputs;

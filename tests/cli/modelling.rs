@@ -46,7 +46,22 @@ pub fn project(sheet: &str) -> Project {
     let project = Project::empty();
     project.write("study.yaml", STUDY);
     project.write("cohort.csv", sheet);
+    project.write("again.csv", measured_again(sheet));
     project
+}
+
+/// Every second case, with an error that grows from one feature to the next.
+fn measured_again(sheet: &str) -> String {
+    let line = |line: &str| {
+        let cells = line.split(',').enumerate().map(|(at, cell)| match cell.parse::<f64>() {
+            Ok(value) if at > 3 => {
+                (value + 0.01 * (at % 50) as f64 * (1e4 * value).sin()).to_string()
+            }
+            _ => cell.to_owned(),
+        });
+        Vec::from_iter(cells).join(",") + "\n"
+    };
+    sheet.lines().step_by(2).map(line).collect()
 }
 
 pub fn number(row: &Row, column: &str) -> f64 {
@@ -71,7 +86,13 @@ pub fn each_method() -> Vec<(&'static str, String)> {
         // Steps that are slow on many columns follow a filter, and one needs weights.
         let last =
             if name == "combination" { format!("lasso, {}", quick(name)) } else { quick(name) };
-        (name, STUDY.replace("{lasso: {folds: 5}}", &last).replace("svm", "logistic"))
+        let study = STUDY.replace("{lasso: {folds: 5}}", &last).replace("svm", "logistic");
+        let replicated =
+            study.replace("      steps:", "      replicates: again\n      steps:").replace(
+                "  parts:",
+                "  again: {replicate: {from: features, files: again.csv}}\n  parts:",
+            );
+        (name, if name == "icc" { replicated } else { study })
     });
     let stacked = STUDY.replace(
         "  fitted: {cross-validate: {from: selected, model: svm",
@@ -160,6 +181,7 @@ fn changing_held_out_rows_changes_no_fitted_value() {
         assert!(ones != others && ones.last() == others.last(), "{name}");
 
         one.write("cohort.csv", other.read("cohort.csv"));
+        one.write("again.csv", other.read("again.csv"));
         assert_eq!(one.run().count("computed", ["selected", "fitted", "external"]), [0, 0, 2]);
     }
 }

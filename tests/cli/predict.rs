@@ -321,3 +321,24 @@ stages:
         }
     }
 }
+
+#[test]
+fn a_harmonised_model_needs_its_batches_and_covariates_but_no_replicates() {
+    let study = Project::small();
+    add_columns(&study);
+    let more = "  again: {replicate: {from: features, perturb: {times: 1, noise: 3}}}
+  clinical: {table: {columns: age}}
+  parts:";
+    study.edit("study.yaml", "  parts:", more);
+    study.edit(
+        "study.yaml",
+        "from: features, split",
+        "from: [features, clinical], replicates: again, split",
+    );
+    let steps = "[icc, {combat: {batch: sex, covariates: age}}, impute, standardize]";
+    study.edit("study.yaml", "[impute, standardize, {t_test: {p: 0.2}}]", steps);
+    study.run();
+    let fresh = elsewhere(&study, "fitted");
+    assert!(!fresh.read("model.json").contains("perturb"));
+    assert_same_scores(&study, "external", &predict(&fresh, "cohort.csv"));
+}

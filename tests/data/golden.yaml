@@ -76,6 +76,9 @@ stages:
   boruta: {select: {from: joined, columns: "*_Mean", split: parts, steps: [standardize, {boruta: {trees: 50, max_runs: 20}}]}}
   top_gini: {select: {from: joined, columns: "*_Mean", split: parts, steps: [standardize, {top_gini: {keep: 2}}]}}
   forward: {select: {from: joined, columns: "*_Mean", split: parts, steps: [standardize, forward]}}
+  combat: {select: {from: joined, split: parts, steps: [{combat: {batch: sex, covariates: age}}, impute, lasso]}}
+  perturbed: {replicate: {from: densities, perturb: {times: 2, noise: 20, shift: 0.5, rotate: 5, grow: 6}}}
+  icc: {select: {from: joined, split: parts, replicates: perturbed, steps: icc}}
   combination: {select: {from: joined, columns: "*_Mean", split: parts, steps: [standardize, stepwise, {combination: {groups: severe}}]}}
   times: {split: {outcome: heart_rate, event: severe, fraction: 0.7}}
   hazards: {select: {from: joined, split: times, steps: [impute, {univariate_cox: {p: 0.5}}, {lasso: {folds: 3}}]}}

@@ -86,6 +86,11 @@ impl Selection {
         self.features.iter().cloned().zip(self.weights.iter().copied()).collect()
     }
 
+    /// On how the steps treat these cases.
+    pub(super) fn remarks(&self, rows: &Rows) -> Vec<String> {
+        self.steps.iter().flat_map(|step| step.as_ref().remarks(rows)).collect()
+    }
+
     /// The columns that `apply` reads.
     pub fn inputs(&self) -> &[String] {
         &self.inputs
@@ -148,6 +153,11 @@ trait Transform {
 
     /// The coefficients that it gives its outputs.
     fn weights(&self) -> Vec<(String, f64)> {
+        Vec::new()
+    }
+
+    /// What whoever reads the scores of these cases should know. It reads only their labels.
+    fn remarks(&self, _: &Rows) -> Vec<String> {
         Vec::new()
     }
 }
@@ -230,6 +240,10 @@ steps! {
     standardize::Standardize,
     /// Subtracts the training mean and divides by the training range.
     range_scale::RangeScale,
+    /// Takes the effects of scanners, or of other batches, out of the features.
+    combat::Combat,
+    /// Keeps the features that stay the same when they are measured again.
+    icc::Icc,
     /// Keeps the features whose variance is above a threshold.
     variance::Variance,
     /// Drops the features that nearly always have one value.

@@ -1,6 +1,6 @@
 //! CLEAR and the Radiomics Quality Score, answered only where the run holds the evidence.
 
-use super::{cohort, sentences};
+use super::{cohort, harmony, sentences};
 use crate::report::facts::{Facts, Node};
 use crate::report::models::Model;
 use crate::report::page::{Grid, Page};
@@ -116,12 +116,14 @@ impl Evidence<'_> {
                 facts.has("confusion"),
                 "The cohort flow gives the size of each class. Cases were not resampled to balance them.",
             ),
+            31 => Some(self.repeated(&harmony::redraws_regions)),
             32 => Some(self.steps(&is_scaling)),
             33 => Some(self.steps(&is_reducing)),
             34 => Some(series(
                 self.models.iter().map(|model| term(chosen(model.node.parameter("model")).0)),
             )),
             35 => said(fitted, "Methods gives each model’s settings, and any tuning."),
+            36 => Some(self.each("select", &harmony::combat)),
             38 => fitted.then(|| format!("Cross-validation. {}", self.held_out())),
             39 => said(fitted, "The tables under Models. Why these metrics is for the authors."),
             40 => fitted.then(|| {
@@ -157,6 +159,8 @@ impl Evidence<'_> {
     fn rqs(&self, item: usize) -> Option<(String, &'static str)> {
         let said = |holds: bool, text: &str, points| holds.then(|| (text.to_owned(), points));
         match item {
+            2 => Some((self.repeated(&harmony::redraws_regions), "1")),
+            4 => Some((self.repeated(&harmony::rescans), "")),
             5 => {
                 let mut steps = self.facts.ran("select").into_iter().map(|node| node.rows("steps"));
                 let reduced = steps
@@ -207,6 +211,18 @@ impl Evidence<'_> {
         }
     }
 
+    /// The replicates of one kind that an `icc` step has judged.
+    fn repeated(&self, is_wanted: &dyn Fn(Node) -> bool) -> String {
+        self.each("select", &|node| {
+            let sets = harmony::judged(node).into_iter().filter(|&set| is_wanted(set));
+            let sets = Vec::from_iter(sets.map(harmony::replicates));
+            sentences::when(
+                !sets.is_empty(),
+                format!("{}. {}", sets.join(". "), harmony::stability(node)),
+            )
+        })
+    }
+
     fn held_out(&self) -> String {
         let partitions =
             self.models.iter().flat_map(|model| model.partitions("metrics")).map(|it| it.0);
@@ -241,7 +257,7 @@ fn is_scaling(step: &str) -> bool {
 }
 
 fn is_reducing(step: &str) -> bool {
-    !is_scaling(step) && step != "impute"
+    !is_scaling(step) && !matches!(step, "impute" | "combat")
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use crate::report::wording::series;
 use crate::spelling::counted;
 
 const PARAGRAPHS: [&[&str]; 3] = [
-    &["segment", "sectorize", "prepare", "filter", "extract", "table"],
+    &["segment", "sectorize", "prepare", "filter", "extract", "table", "replicate"],
     &["split", "select", "cross-validate"],
     &["test", "compare"],
 ];

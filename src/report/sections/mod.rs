@@ -8,6 +8,7 @@ pub mod cohort;
 pub mod columns;
 pub mod curves;
 mod final_model;
+mod harmony;
 mod held_out;
 mod location;
 pub mod methods;

@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use crate::learn::steps::Combat;
 use crate::report::facts::Facts;
 use crate::report::models::Model;
 use crate::report::page::{Grid, Page};
@@ -49,6 +50,22 @@ pub fn warn(page: &mut Page, facts: &Facts) {
         page.warning(&format!(
             "In some fits of {guessing} no feature survived selection, so every case got the base rate. Those fits count in the figures, and Notes lists them."
         ));
+    }
+    for (mark, warning) in [
+        (
+            Combat::ESTIMATED,
+            "ComBat estimated new batches from the features of the very cases that were scored. It read none of their outcomes, but the figures hold for a batch scored as a whole, and not for one case by itself.",
+        ),
+        (
+            Combat::CONFOUNDED,
+            "the batches go with the outcome, so ComBat takes out signal along with them, and a model without it may only be telling the batches apart.",
+        ),
+    ] {
+        let stages = notes(facts).into_iter().filter(|(_, note)| note.contains(mark));
+        let stages = series(stages.map(|(stage, _)| format!("`{stage}`")));
+        if !stages.is_empty() {
+            page.warning(&format!("In {stages}, {warning}"));
+        }
     }
 }
 

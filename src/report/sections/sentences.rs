@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::columns::correction;
+use super::harmony;
 use crate::report::facts::{Facts, Node};
 use crate::report::models::{classes, is_survival};
 use crate::report::wording::{choice, chosen, series, settings, term};
@@ -16,6 +17,7 @@ pub fn of(facts: &Facts, node: Node) -> Vec<String> {
         "segment" => vec![segment(node)],
         "sectorize" => vec![sectorize(node)],
         "extract" => extract(facts, node),
+        "replicate" => vec![harmony::replicates(node)],
         "split" => split(node),
         "select" => select(node),
         "cross-validate" => cross_validate(node),
@@ -25,7 +27,7 @@ pub fn of(facts: &Facts, node: Node) -> Vec<String> {
     }
 }
 
-fn when(holds: bool, sentence: impl Into<String>) -> String {
+pub fn when(holds: bool, sentence: impl Into<String>) -> String {
     if holds { sentence.into() } else { String::new() }
 }
 
@@ -225,6 +227,8 @@ pub fn select(node: Node) -> Vec<String> {
             !steps.is_empty(),
             format!("On training cases alone, predictors went through {steps}"),
         ),
+        harmony::stability(node),
+        harmony::combat(node),
         when(!bases.is_empty(), format!("The cross-fitted scores of {bases} were predictors")),
         when(is_set(node, "signatures"), "Signatures were weighted sums of the selected features"),
     ]

@@ -130,6 +130,16 @@ fn figure(
             curve(count(COUNT), Axis::new(&capital(&term(metric))), last_kept),
         ),
         (_, "p") => ("p-values", by_rank, ranked(marks, Axis::new("p-value").log(true))),
+        (_, "icc") => (
+            "stability",
+            "Each feature’s ICC with its 95% confidence interval, in the replicates where it is weakest.",
+            ranked(marks, Axis::new("Intraclass correlation")).or_else(|| intervals(marks)),
+        ),
+        (_, "batch_share") => (
+            "batch effects",
+            "The share of each feature’s variance that lies between the batches. It is measured in the cases that ComBat was fitted on.",
+            before_and_after(marks),
+        ),
         (_, "variance") => ("variances", by_rank, ranked(marks, Axis::new("Variance").log(true))),
         (_, "mean_correlation") => {
             ("redundancy", by_rank, ranked(marks, Axis::new("Mean absolute correlation")))
@@ -198,7 +208,32 @@ fn ranked(marks: &Rows, axis: Axis) -> Option<Canvas> {
     let series = [("dropped", GREY), ("kept", BLUE)].map(|(verdict, colour)| {
         let own = sorted.iter().zip(1..).filter(|it| it.0.text("label") == verdict);
         let points = Vec::from_iter(own.map(|(mark, rank)| [f64::from(rank), mark.number("y")]));
-        Series::new(&format!("{} {verdict}", points.len()), Shape::Dots, colour, points)
+        let spans = sorted.with("label", verdict).points("low", "high");
+        Series {
+            spans,
+            ..Series::new(&format!("{} {verdict}", points.len()), Shape::Dots, colour, points)
+        }
     });
     Plot::new(Axis::new("Rank of the feature").whole(), axis, series).draw()
+}
+
+fn intervals(marks: &Rows) -> Option<Canvas> {
+    let sorted = marks.sorted(|it| -it.number("y"));
+    let lines = sorted.iter().map(|it| {
+        let line =
+            Line::new(&it.text("series"), it.estimate("y"), number(it.number("y")), Mark::Point);
+        if it.text("label") == "kept" { line } else { line.coloured(GREY) }
+    });
+    forest::draw(&Vec::from_iter(lines), Axis::new("Intraclass correlation"), None)
+}
+
+fn before_and_after(marks: &Rows) -> Option<Canvas> {
+    let sorted = marks.sorted(|it| it.number("x"));
+    let series = [("After", "y", BLUE), ("Before", "x", GREY)].map(|(name, column, colour)| {
+        let points =
+            (1..).zip(sorted.numbers(column)).map(|(rank, share)| [f64::from(rank), share]);
+        Series::new(name, Shape::Dots, colour, points.collect())
+    });
+    Plot::new(Axis::new("Rank of the feature").whole(), Axis::new("Share of the variance"), series)
+        .draw()
 }

@@ -14,23 +14,24 @@ use crate::stages::extraction::{self, Extraction, Job, OrderMatters};
 use crate::stages::{CaseRun, CaseWork, CohortRun, Link, Outputs};
 use crate::table::{ID, Table};
 
+#[derive(Clone)]
 pub struct Extracting {
-    extractions: Vec<Arc<Extraction>>,
-    shares: Vec<Share>,
+    pub(super) extractions: Vec<Arc<Extraction>>,
+    pub(super) shares: Vec<Share>,
     /// On the stage as a whole.
     notes: Vec<String>,
     /// Each column's name, its task, and its row in that task's output. The shares come last.
     columns: Vec<(String, usize, usize)>,
-    gathering: Arc<Definition>,
+    pub gathering: Arc<Definition>,
 }
 
 /// One case's row of the table.
 #[derive(Serialize, Deserialize)]
-struct Row {
+pub struct Row {
     #[serde(serialize_with = "write_bits", deserialize_with = "read_bits")]
     values: Vec<f64>,
     voxel_order: String,
-    notes: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 /// JSON has no NaN or infinity, and its digits are slow to read.
@@ -78,7 +79,14 @@ impl Extracting {
         self.columns.iter().map(|(name, ..)| name.as_str())
     }
 
-    fn row(&self, id: &str, outputs: &[Arc<Table>]) -> Result<Row, Failure> {
+    /// With a value for each of `rows`.
+    pub fn with_features(&self, table: Table, rows: &[Row]) -> Table {
+        self.names().enumerate().fold(table, |table, (index, name)| {
+            table.with_values(name, rows.iter().map(|row| row.values[index]))
+        })
+    }
+
+    pub fn row(&self, id: &str, outputs: &[Arc<Table>]) -> Result<Row, Failure> {
         let values: Vec<_> =
             outputs.iter().map(|output| output.numbers("value")).collect::<Result<_, _>>()?;
         let mut images_of_note: IndexMap<_, Vec<_>> = IndexMap::new();
@@ -113,7 +121,7 @@ impl Extracting {
     }
 
     /// Across mixed files, one column would hold different measurements.
-    fn check_voxel_order(&self, ids: &[String], rows: &[Row]) -> Result<(), Failure> {
+    pub fn check_voxel_order(&self, ids: &[String], rows: &[Row]) -> Result<(), Failure> {
         let jobs = self.extractions.iter().map(|extraction| &extraction.job);
         let Some(matters) = OrderMatters::to(jobs) else { return Ok(()) };
         let compared = |row: &Row| matters.part_of(&row.voxel_order);
@@ -153,17 +161,18 @@ impl CaseWork for Extracting {
     }
 
     fn run(&self, case: &mut CaseRun) {
-        self.extractions.iter().for_each(|extraction| extraction::request(case, extraction));
-        self.shares.iter().for_each(|share| share.run(case));
+        self.extractions.iter().for_each(|extraction| extraction::request(case, extraction, None));
+        self.shares.iter().for_each(|share| share.run(case, None));
+    }
+
+    fn extracting(&self) -> Option<&Self> {
+        Some(self)
     }
 
     fn gather(&self, run: &CohortRun) -> Outputs {
-        let arrange = |mut table: Table, rows: Vec<Row>| {
+        let arrange = |table: Table, rows: Vec<Row>| {
             self.check_voxel_order(table.texts(ID)?, &rows)?;
-            for (index, (name, ..)) in self.columns.iter().enumerate() {
-                table = table.with_values(name, rows.iter().map(|row| row.values[index]));
-            }
-            Ok(table.with_notes(
+            Ok(self.with_features(table, &rows).with_notes(
                 self.notes.iter().cloned().chain(rows.into_iter().flat_map(|row| row.notes)),
             ))
         };

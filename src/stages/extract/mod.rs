@@ -1,5 +1,6 @@
 //! `extract`: a table of features, from one task for each case, reference to regions and image.
 
+mod again;
 mod chosen;
 mod gather;
 mod parameters;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use chosen::Chosen;
-use gather::Extracting;
+pub use gather::{Extracting, Row};
 pub use parameters::Extract;
 use share::Share;
 

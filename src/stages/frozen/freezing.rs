@@ -6,7 +6,7 @@ use crate::engine::Failure;
 use crate::learn::RecipeFit;
 use crate::stages::CohortRun;
 use crate::stages::cross_validate::{Fitted, MODEL};
-use crate::stages::fitting::{self, LABEL_MARK};
+use crate::stages::fitting;
 use crate::stats::Moments;
 use crate::table::Column;
 use crate::yaml::{Located, Place};
@@ -31,9 +31,9 @@ impl Fitted {
 
         let recipe = fit.recipe.pruned();
         let input = |(name, lineage): (String, Lineage)| {
-            let label = || predictors.column(&format!("{name}{LABEL_MARK}"));
-            let column = predictors.column(&name).or_else(label);
-            let column = column.ok_or_else(|| Failure::new(format!("a table lacks `{name}`")))?;
+            let column = predictors
+                .column(&name)
+                .ok_or_else(|| Failure::new(format!("a table lacks `{name}`")))?;
             Ok::<_, Failure>(Input { seen: Seen::of(column), name, lineage })
         };
         let inputs = self.recipe.lineages(&recipe, cohort.derived()).into_iter().map(input);

@@ -128,7 +128,7 @@ impl Input {
 
     /// Without the names of the models that read it.
     fn shown(&self) -> &str {
-        learn::Base::own_name(&self.name)
+        learn::Base::own_name(&self.name).trim_end_matches(fitting::LABEL_MARK)
     }
 }
 

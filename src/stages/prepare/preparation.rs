@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::VERSION;
 use super::step::{Placed, Step};
 use crate::features::{self, Failed, Features, Request};
+use crate::image::perturb::Perturbation;
 use crate::image::{Bounds, Grid, Orientation, Region, Rounding, Scan};
 use crate::stages::Convention;
 
@@ -53,6 +54,16 @@ impl Preparation {
     pub(super) fn blank(&mut self, outside: Pick, value: i16) {
         self.steps.push(Step::Blank { number: self.blanks.len(), value });
         self.blanks.push(outside);
+    }
+
+    /// The scan is perturbed as soon as it stands upright and has lost its padding.
+    pub fn perturbed(&self, perturbation: Perturbation) -> Self {
+        let is_early = |step: &&Step| matches!(step, Step::Orient(_) | Step::AirForPadding);
+        let mut perturbed = self.clone();
+        perturbed
+            .steps
+            .insert(self.steps.iter().take_while(is_early).count(), Step::Perturb(perturbation));
+        perturbed
     }
 
     /// The regions outside which the scan is blanked. A task's key must hold their content.
@@ -165,9 +176,7 @@ impl Preparation {
             let placed = step.place(grid, regions.first().and_then(|only| only.bounds()))?;
             for (region, note) in regions.iter_mut().zip(&mut notes) {
                 let Some(moved) = placed.measured(region) else { continue };
-                if moved.is_empty() && !region.is_empty() {
-                    *note = Some(placed.emptied());
-                }
+                *note = placed.loss(region, &moved).or(note.take());
                 *region = Cow::Owned(moved);
             }
             grid = placed.grid();
@@ -186,8 +195,10 @@ impl Preparation {
             }
             crops.iter().find(|known| known.0 == old)?.1
         };
+        let stays =
+            grid == *scan.grid() && !self.steps.iter().any(|it| matches!(it, Step::Perturb(_)));
         let prepared = requests.iter().zip(&moved).map(|(request, regions)| {
-            let crop = match grid == *scan.grid() || !request.filter.depends_on_crop() {
+            let crop = match stays || !request.filter.depends_on_crop() {
                 true => request.crop,
                 false => request.crop.and_then(&mut moved_crop),
             };

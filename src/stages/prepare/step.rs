@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Fuse, Normalize, Smooth};
 use crate::anatomy::cuts::{Plane, largest_slice};
+use crate::image::perturb::Perturbation;
 use crate::image::resample::{Interpolation, Resampling};
 use crate::image::{Bounds, Grid, Orientation, Region, Rounding, Scan};
 
@@ -12,6 +13,7 @@ use crate::image::{Bounds, Grid, Orientation, Region, Rounding, Scan};
 pub enum Step {
     Orient(Orientation),
     AirForPadding,
+    Perturb(Perturbation),
     Normalize(Normalize),
     Fuse(Fuse),
     Resample {
@@ -95,6 +97,9 @@ impl Placed {
 
     /// The region on the new grid, unless it stays as it is.
     pub fn region(&self, region: &Region) -> Option<Region> {
+        if let Step::Perturb(perturbation) = self.step {
+            return Some(perturbation.region(region));
+        }
         let resampled = || self.resampling.as_ref().map(|resampling| resampling.region(region));
         self.turn().map(|to| region.reoriented(to)).or_else(resampled)
     }
@@ -108,8 +113,21 @@ impl Placed {
         })
     }
 
-    /// The note on a region that this step emptied.
-    pub fn emptied(&self) -> String {
+    /// The note on a region that lost by this step.
+    pub fn loss(&self, before: &Region, after: &Region) -> Option<String> {
+        let is_emptied = after.is_empty() && !before.is_empty();
+        match self.step {
+            Step::Perturb(_) if is_emptied => {
+                Some("the perturbation emptied the region".to_owned())
+            }
+            Step::Perturb(it) if it.cuts_off(before) => {
+                Some("the perturbation moved a part of the region out of the scan".to_owned())
+            }
+            _ => is_emptied.then(|| self.emptied()),
+        }
+    }
+
+    fn emptied(&self) -> String {
         let key = if matches!(self.step, Step::Fuse(_)) { "fuse" } else { "resample" };
         let [x, y, z] = self.grid().spacing.map(|spacing| spacing as f32);
         format!(
@@ -121,6 +139,7 @@ impl Placed {
     pub fn source(&self, window: Bounds) -> Bounds {
         match (self.step, &self.resampling) {
             (_, Some(resampling)) => resampling.source(window),
+            (Step::Perturb(perturbation), _) => perturbation.source(&self.from, window),
             (Step::Round | Step::Blank { .. }, _) => window,
             _ => Bounds::of(&self.from),
         }
@@ -139,6 +158,7 @@ impl Placed {
         Ok(match self.step {
             Step::Orient(_) => self.turn().map(|to| scan.reoriented(to)),
             Step::AirForPadding => scan.without_padding(window),
+            Step::Perturb(perturbation) => perturbation.scan(scan, window),
             Step::Normalize(Normalize { scale, outliers }) => {
                 let limit = outliers.map_or(f64::INFINITY, |limit| limit.get());
                 let normal = scan.normalized(window, limit, scale.get());

@@ -2,6 +2,7 @@
 
 mod recipe;
 mod results;
+mod side;
 mod signatures;
 
 use std::sync::Arc;
@@ -16,13 +17,11 @@ pub use signatures::SIGNATURES;
 use self::recipe::Predictors;
 use self::results::{FEATURES, STEPS, Selecting, TRACES};
 use super::cross_validate::Fitted;
-use super::fitting::LABEL_MARK;
 use super::split::{PARTITION, Partitions};
 use super::table::{ColumnSource, TableSource, check_distinct};
 use super::{Gives, Link, Reference, Verb, Work, check_name, patterns};
-use crate::cohort::{is_missing, label};
 use crate::learn::{self, Base, Step};
-use crate::table::{ID, Table};
+use crate::table::ID;
 use crate::yaml::{Entries, Fault, Located};
 
 const VERSION: u32 = 2;
@@ -40,6 +39,9 @@ pub struct Select {
     /// Names or patterns to leave out.
     #[serde(default)]
     except: Vec<Located<String>>,
+    /// `replicate` stages, for the `icc` step.
+    #[serde(default)]
+    replicates: Vec<Reference>,
     /// In order.
     #[serde(default)]
     steps: Vec<Located<Step>>,
@@ -61,7 +63,7 @@ impl Verb for Select {
     }
 
     fn reads(&self) -> Vec<&Reference> {
-        self.from.iter().chain([&self.split]).collect()
+        self.from.iter().chain([&self.split]).chain(&self.replicates).collect()
     }
 
     fn link(&self, link: &Link) -> Result<(Gives, Work), Fault> {
@@ -82,7 +84,8 @@ impl Verb for Select {
         }
         let names =
             columns.iter().map(|column| &*column.name).chain(bases.iter().map(|it| &*it.name));
-        check_distinct(names, self.from.place)?;
+        let names = Vec::from_iter(names);
+        check_distinct(names.iter().copied(), self.from.place)?;
         columns.iter().try_for_each(|column| self.check(column, &split))?;
 
         let categorical = columns.iter().filter(|column| column.categorical);
@@ -94,15 +97,17 @@ impl Verb for Select {
         let method = learn::Recipe {
             categorical: categorical.map(|column| column.name.clone()).collect(),
             bases: bases.iter().map(base).collect(),
-            steps: self.steps.iter().map(|step| step.value.clone()).collect(),
+            steps: self.checked_steps(link, &split, &names)?,
         };
+        let replicates = self.replicates(link, &names)?;
         let mut is_chosen = chosen.into_iter();
         let taken_from = |table: &TableSource| {
             let columns = table.columns.iter().zip(&mut is_chosen);
             columns.filter(|it| it.1).map(|(column, _)| column.name.clone()).collect()
         };
         let chosen = tables.iter().map(taken_from).collect();
-        let predictors = Predictors { tables, chosen, labels: self.labels(link)?, bases };
+        let predictors =
+            Predictors { tables, chosen, labels: self.labels(link)?, replicates, bases };
         let recipe = Recipe {
             stage: link.id,
             method: Arc::new(method),
@@ -156,24 +161,6 @@ impl Select {
                 remedy()
             )))
         })
-    }
-
-    /// The columns of the sheet that the steps read.
-    fn labels(&self, link: &Link) -> Result<Table, Fault> {
-        let mut labels = Table::default();
-        for (step, name) in
-            self.steps.iter().flat_map(|step| step.labels().into_iter().map(move |it| (step, it)))
-        {
-            let column =
-                link.cohort.sheet.column(&Located { value: name.into(), place: step.place })?;
-            let (name, level) = (format!("{name}{LABEL_MARK}"), |it| {
-                if is_missing(it) { String::new() } else { label(it) }
-            });
-            if labels.column(&name).is_none() {
-                labels = labels.with_values(&name, column.cells().map(level));
-            }
-        }
-        Ok(labels)
     }
 
     fn signatures(&self) -> Result<IndexMap<String, Vec<String>>, Fault> {

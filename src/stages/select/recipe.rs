@@ -9,11 +9,12 @@ use serde_json::json;
 use super::VERSION;
 use crate::cohort;
 use crate::engine::{Definition, Failure, StageId, State, Task};
-use crate::learn::{self, Base, FittedRecipe, RecipeFit, Trace, Training};
-use crate::stages::cohort_run::positions;
+use crate::learn::{self, Base, FittedRecipe, RecipeFit, Replicates, Trace, Training};
+use crate::stages::cohort_run::{WHOLE, positions};
 use crate::stages::cross_validate::Fitted;
-use crate::stages::fitting::{self, TrainingSet};
+use crate::stages::fitting::{self, LABEL_MARK, TrainingSet};
 use crate::stages::frozen::Lineage;
+use crate::stages::replicate::{self, ReplicateSource};
 use crate::stages::resample::Resample;
 use crate::stages::split::{PARTITION, PATIENT, Partitions, TARGET, TRAIN};
 use crate::stages::table::TableSource;
@@ -23,6 +24,7 @@ use crate::table::{ID, Table};
 
 const PREDICTORS: &str = "predictors";
 const OUTCOMES: &str = "outcomes";
+const REPLICATES: &str = "replicates";
 const SELECTION: &str = "selection";
 
 #[derive(Clone)]
@@ -42,6 +44,7 @@ pub struct Predictors {
     pub chosen: Vec<BTreeSet<String>>,
     /// With a row for each row of the cohort's sheet.
     pub labels: Table,
+    pub replicates: Vec<ReplicateSource>,
     pub bases: Vec<Fitted>,
 }
 
@@ -66,8 +69,12 @@ impl Recipe {
             let (table, _) = tables.iter().zip(chosen).find(|(_, chosen)| chosen.contains(name))?;
             Some((name.to_owned(), table.lineage(name, derived)))
         });
-        let labels = self.method.steps.iter().flat_map(|step| step.labels());
-        let labels = labels.map(|name| (name.to_owned(), Lineage::in_cohort(derived, name)));
+        // Other steps read their labels only while they are fitted.
+        let reading =
+            self.method.steps.iter().filter(|step| matches!(step, learn::Step::Combat(_)));
+        let labels = reading.flat_map(|step| step.labels());
+        let labels =
+            labels.map(|name| (format!("{name}{LABEL_MARK}"), Lineage::in_cohort(derived, name)));
         let mut all = IndexMap::<_, _>::from_iter(labels.chain(of_tables));
         for base in bases {
             let inner = fitted.base(&base.name).map(|it| base.recipe.lineages(it, derived));
@@ -90,8 +97,10 @@ impl Recipe {
                     .with_attribute("kind", json!(kind)))
             });
         let training = TrainingSet { predictors: self.predictors(run, true), outcomes, kind };
-        let selection = run.engine.resolve(self.task(run, training, None), || {
-            self.fit(&training.read(run.engine)?, "all", &Trace::with_plots())
+        let replicates = self.replicates(run);
+        let selection = run.engine.resolve(self.task(run, training, &replicates, None), || {
+            let all = training.read(run.engine)?.with_replicates(read(run, &replicates)?);
+            self.fit(&all, "all", &Trace::with_plots())
         });
         let outputs =
             [(PREDICTORS, training.predictors), (OUTCOMES, outcomes), (SELECTION, selection)];
@@ -118,23 +127,29 @@ impl Recipe {
         training: TrainingSet,
         resamples: &[Resample],
     ) -> Vec<State> {
-        let task =
-            |it: &Resample| self.task(run, training, Some(it)).part(it.name() + ", selection");
+        let replicates = self.replicates(run);
+        let task = |it: &Resample| {
+            self.task(run, training, &replicates, Some(it)).part(it.name() + ", selection")
+        };
         let (title, tasks) = (format!("{name}: selections"), resamples.iter().map(task).collect());
         run.engine.resolve_all(
             &title,
             tasks,
-            || training.read(run.engine),
-            |all, at| {
+            || Ok((training.read(run.engine)?, read(run, &replicates)?)),
+            |(all, replicates), at| {
                 let (fitted_on, _) = resamples[at].take(all, self.seed)?;
-                self.fit(&fitted_on, &resamples[at].name(), &Trace::default())
+                self.fit(
+                    &fitted_on.with_replicates(replicates.clone()),
+                    &resamples[at].name(),
+                    &Trace::default(),
+                )
             },
         )
     }
 
     /// The ids and predictors of the training cases, or else of the held-out ones.
     pub fn predictors(&self, run: &CohortRun, training: bool) -> State {
-        let Predictors { tables, chosen, labels, bases } = &*self.predictors;
+        let Predictors { tables, chosen, labels, bases, .. } = &*self.predictors;
         let (cases, tables) = (self.split.state(run), TableSource::states(tables, run));
         let members = Vec::from_iter(run.members().map(|case| case.row));
         let labels = labels.take(&members).with_values(ID, run.members().map(|case| &*case.id));
@@ -182,14 +197,48 @@ impl Recipe {
         })
     }
 
-    fn task(&self, run: &CohortRun, training: TrainingSet, resample: Option<&Resample>) -> Task {
+    /// Those of the training cases alone, by name, with those of the bases.
+    fn replicates(&self, run: &CohortRun) -> Vec<(String, State)> {
+        let cases = self.split.state(run);
+        let own = self.predictors.replicates.iter().map(|source| {
+            let all = run.output(source.stage, WHOLE);
+            let task =
+                view(run, REPLICATES, json!({})).reads("split", cases).reads(REPLICATES, all);
+            let of_training = run.engine.view(task, || {
+                let (cases, all) =
+                    (cases_in(&*run.engine.read(cases)?, true)?, run.engine.read(all)?);
+                let (training, ids) = (BTreeSet::from_iter(cases.texts(ID)?), all.texts(ID)?);
+                Ok(all.take(&Vec::from_iter(
+                    (0..ids.len()).filter(|&row| training.contains(&ids[row])),
+                )))
+            });
+            (source.name.clone(), of_training)
+        });
+        let of_bases = self.predictors.bases.iter().flat_map(|base| {
+            let sets = base.recipe.replicates(run).into_iter();
+            sets.map(|(name, state)| (Base::column(&base.name, &name), state))
+        });
+        own.chain(of_bases).collect()
+    }
+
+    fn task(
+        &self,
+        run: &CohortRun,
+        training: TrainingSet,
+        replicates: &[(String, State)],
+        resample: Option<&Resample>,
+    ) -> Task {
         let versions = self.method.versions().into_iter().chain([("select", VERSION)]);
         let learn::Recipe { categorical, bases, steps } = &*self.method;
-        let parameters = json!({
+        let mut parameters = json!({
             "steps": steps, "categorical": categorical, "models": bases,
             "seed": self.seed, "cross_validation": resample,
         });
-        training.read_by(run.task(&Definition::new(SELECTION, versions, parameters)))
+        if !replicates.is_empty() {
+            parameters[REPLICATES] = replicates.iter().map(|(name, _)| name.as_str()).collect();
+        }
+        let task = training.read_by(run.task(&Definition::new(SELECTION, versions, parameters)));
+        replicates.iter().fold(task, |task, &(_, state)| task.reads(REPLICATES, state))
     }
 
     /// `fit` tells this fit from the recipe's others.
@@ -201,6 +250,13 @@ impl Recipe {
 
 fn view(run: &CohortRun, name: &str, parameters: serde_json::Value) -> Task {
     run.task(&Definition::new(&format!("select {name}"), [("select", VERSION)], parameters))
+}
+
+fn read(run: &CohortRun, replicates: &[(String, State)]) -> Result<Vec<Replicates>, Failure> {
+    replicates
+        .iter()
+        .map(|(name, state)| replicate::read(name, &*run.engine.read(*state)?))
+        .collect()
 }
 
 fn ids_of(cases: &Table) -> Result<Table, Failure> {

@@ -124,11 +124,11 @@ impl Testing {
         recipe: &FittedRecipe,
         predictors: &Table,
     ) -> Result<Table, Failure> {
-        let mut rows = Vec::new();
+        // All at once, as they were scored: `combat` may estimate a batch from its cases.
+        let (all, mut rows) = (recipe.apply(&fitting::rows(predictors)?)?, Vec::new());
         for pool in pools.iter().filter(|pool| pool.binary().is_some() || pool.survival().is_some())
         {
-            let features = recipe
-                .apply(&fitting::rows(&predictors.take(&positions(&pool.ids, predictors)?))?)?;
+            let features = all.take(&positions(&pool.ids, predictors)?);
             for (name, values) in features.names.iter().zip(features.values.columns()) {
                 let (values, patients, seed) =
                     (&values.to_vec(), &pool.patients, self.evaluation.seed);
