@@ -1,7 +1,7 @@
 //! Finding the one volume among the files of a folder.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -36,7 +36,23 @@ pub fn images(path: &Path) -> Result<Vec<Image>, Error> {
     }
     let is_chosen = |image: &Image| is_folder || image.path.file_name() == path.file_name();
     let views = series.into_values().flat_map(views).filter(|view| view.iter().any(is_chosen));
-    only_volume(path, views.collect(), others).map_err(Error::at(path))
+    let volume = only_volume(path, views.collect(), others).map_err(Error::at(path))?;
+    match lost_slice(&files, &volume) {
+        Some(file) => {
+            Err(Error::new(file, formats::Fault::damaged("it is empty, but named like a slice")))
+        }
+        None => Ok(volume),
+    }
+}
+
+/// A failed copy leaves an empty file. If that was the first or last slice, no gap would show it.
+fn lost_slice<'a>(files: &'a [PathBuf], volume: &[Image]) -> Option<&'a PathBuf> {
+    let slices = BTreeSet::from_iter(volume.iter().map(|image| &image.path));
+    let without_digits =
+        |path: &Path| path.to_string_lossy().replace(|it: char| it.is_ascii_digit(), "");
+    let others = files.iter().filter(|file| !slices.contains(file));
+    let mut empty = others.filter(|file| file.metadata().is_ok_and(|it| it.len() == 0));
+    empty.find(|file| slices.iter().any(|slice| without_digits(slice) == without_digits(file)))
 }
 
 pub fn is_one_slice(path: &Path) -> bool {
@@ -102,6 +118,7 @@ fn describe(root: &Path, view: &[Image]) -> String {
     let parts = [
         first.series_number.map(|number| format!("number {number}")),
         first.modality.clone(),
+        first.normal.and_then(unusual_plane).map(str::to_owned),
         Some(format!("{} slices", frames(view))),
         first.header.slice_thickness.map(|thickness| format!("{thickness} mm thick")),
         first.header.kernel.as_ref().map(|kernel| format!("kernel {kernel}")),
@@ -109,4 +126,9 @@ fn describe(root: &Path, view: &[Image]) -> String {
         is_spread.then(|| "but in several folders, so gather it in one first".to_owned()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn unusual_plane(normal: [f64; 3]) -> Option<&'static str> {
+    let across = (0..3).max_by(|&a, &b| normal[a].abs().total_cmp(&normal[b].abs()));
+    ["sagittal", "coronal"].get(across?).copied()
 }

@@ -71,6 +71,15 @@ fn two_slices_at_one_position() {
 }
 
 #[test]
+fn a_slice_that_was_copied_as_an_empty_file() {
+    let project = Project::empty();
+    project.copy("series", "series").write("series/done.txt", "");
+    with_scan(project.path("series")).matches_clean();
+    project.write("series/0.dcm", "");
+    with_scan(project.path("series")).refuses(&["0.dcm", "it is empty"]);
+}
+
+#[test]
 fn missing_slices_or_uneven_spacing() {
     with_slice("jittered.dcm", "2.dcm").matches_clean();
     let gap = "2.500 mm apart, but 5.000 mm between `1.dcm` (at -97.500 mm) and `3.dcm`";
