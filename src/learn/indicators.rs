@@ -40,6 +40,10 @@ impl Indicators {
         self.levels.first().map(|(level, _)| level.as_str())
     }
 
+    pub fn knows(&self, cell: &str) -> bool {
+        self.levels.iter().any(|(level, _)| level == cell)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.levels.iter().skip(1).map(|(level, _)| format!("{}={level}", self.column))
     }

@@ -175,6 +175,11 @@ pub struct MaskColumn<'a> {
 pub trait CohortWork: Send + Sync {
     fn run(&self, run: &CohortRun) -> Outputs;
 
+    /// What is wrong with it in view of all stages, even those that it does not read.
+    fn check_among(&self, _stages: &[Stage]) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Its first result as it would be if no case failed, where that follows from the sheet alone.
     /// `ids` are the sheet's.
     fn preview(&self, _ids: &[Arc<str>]) -> Option<Result<Table, Failure>> {

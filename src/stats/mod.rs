@@ -45,7 +45,8 @@ pub use ranks::{dunn, kruskal_wallis, mann_whitney, ranks, spearman, spearman_in
 pub use roc::{auc, auc_by_patient, delong_paired, delong_unpaired};
 pub use summary::{Summary, quantile};
 pub use survival::{
-    FollowUp, SurvivalPoint, kaplan_meier, latest_first, log_rank, median_survival,
+    FollowUp, SurvivalPoint, kaplan_meier, latest_first, log_rank, martingale_residuals,
+    median_survival,
 };
 pub use tails::Test;
 

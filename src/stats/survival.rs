@@ -36,6 +36,17 @@ pub fn latest_first(cases: &[FollowUp]) -> Vec<usize> {
     order
 }
 
+/// Each case's event, less the hazard that all cases met up to its time, by Nelson and Aalen.
+pub fn martingale_residuals(cases: &[FollowUp]) -> Vec<f64> {
+    let curve = kaplan_meier(cases);
+    let hazards = Vec::from_iter(curve.iter().scan(0.0, |sum, point| {
+        *sum += point.events as f64 / point.at_risk as f64;
+        Some(*sum)
+    }));
+    let hazard = |time: f64| hazards[curve.partition_point(|point| point.time <= time) - 1];
+    cases.iter().map(|case| f64::from(case.event) - hazard(case.time)).collect()
+}
+
 /// One time of a Kaplan-Meier curve.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SurvivalPoint {

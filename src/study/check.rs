@@ -12,7 +12,7 @@ use crate::cohort::{SheetColumn, Source, is_missing};
 use crate::engine::StageId;
 use crate::formats::{self, Header};
 use crate::spelling;
-use crate::stages::{Gives, MaskColumn, Work, substitute};
+use crate::stages::{CaseWork, Gives, MaskColumn, Repeat, Work, substitute};
 use crate::store::{Digest, Fingerprint, Hash, Store};
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
@@ -80,13 +80,8 @@ impl Study {
 
     /// The faults of a case's repeat scans and second masks. Without `open`, only absent files.
     fn in_repeats(&self, scope: &Scope, row: usize, open: bool) -> Vec<(&SheetColumn, String)> {
-        let work = |stage: StageId| match &self.stages[stage.0].work {
-            Work::Cases(work) => Some(work),
-            _ => None,
-        };
-        let repeats = self.stages_in(scope).filter_map(work).flat_map(|work| work.repeats());
         let mut faults = Vec::new();
-        for (repeat, _) in repeats.filter(|(repeat, wanted)| wanted[row] && repeat.has(row)) {
+        for repeat in self.repeats(scope, row) {
             let other = |column| substitute(&repeat.instead, column);
             let Some(image) = self.cohort.images().map(other) else { continue };
             let header = self.locate(row, image).and_then(|path| {
@@ -94,7 +89,7 @@ impl Study {
             });
             faults.extend(header.as_ref().err().map(|cause| (image, cause.clone())));
             let header = header.ok().flatten();
-            for mask in repeat.stages.iter().copied().filter_map(work).flat_map(|it| it.masks()) {
+            for mask in self.case_work(repeat.stages.iter().copied()).flat_map(|it| it.masks()) {
                 let mask = MaskColumn {
                     column: other(mask.column),
                     corrections: mask.corrections.map(other),
@@ -179,12 +174,34 @@ impl Study {
         self.cohort.images().filter(|_| imaging || self.cohort.names_headers())
     }
 
+    /// Of the scan, the masks and the repeats that a run reads for the case in `row`.
+    pub(super) fn file_columns(&self, scope: &Scope, row: usize) -> Vec<&SheetColumn> {
+        let masks = self.mask_columns(scope).into_iter().filter(|mask| is_read(mask, row));
+        let own = Vec::from_iter(self.cohort.images().into_iter().chain(masks.map(|it| it.column)));
+        let repeated = self
+            .repeats(scope, row)
+            .flat_map(|it| own.iter().map(|own| substitute(&it.instead, own)));
+        repeated.chain(own.iter().copied()).collect()
+    }
+
+    fn repeats(&self, scope: &Scope, row: usize) -> impl Iterator<Item = &Repeat> {
+        let repeats = self.case_work(self.stages_in(scope)).flat_map(|work| work.repeats());
+        repeats.filter(move |(repeat, wanted)| wanted[row] && repeat.has(row)).map(|it| it.0)
+    }
+
     fn mask_columns(&self, scope: &Scope) -> Vec<MaskColumn<'_>> {
-        let masks = |stage: StageId| match &self.stages[stage.0].work {
-            Work::Cases(work) => work.masks(),
-            _ => Vec::new(),
-        };
-        self.stages_in(scope).flat_map(masks).collect()
+        self.case_work(self.stages_in(scope)).flat_map(|work| work.masks()).collect()
+    }
+
+    /// Of those `stages` that work case by case.
+    pub(super) fn case_work(
+        &self,
+        stages: impl Iterator<Item = StageId>,
+    ) -> impl Iterator<Item = &dyn CaseWork> {
+        stages.filter_map(|stage| match &self.stages[stage.0].work {
+            Work::Cases(work) => Some(&**work),
+            _ => None,
+        })
     }
 
     fn check_mask(

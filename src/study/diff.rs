@@ -114,7 +114,7 @@ impl Stored {
             let fact = |row| {
                 (
                     format!("{}\n{}", title(stage, &table, row), cells(&table, row, &[ID])),
-                    cells(&table, row, &["outcome", "partition"]),
+                    cells(&table, row, &["outcome", "event", "partition"]),
                 )
             };
             facts.extend((0..table.rows()).map(fact));

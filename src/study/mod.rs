@@ -45,7 +45,7 @@ pub use upkeep::{Cache, Size, Sizes, StageSize, StudySize};
 use crate::cohort::{self, Cohort, FailedCases, Sheet};
 use crate::engine::StageId;
 use crate::spelling;
-use crate::stages::{self, Convention, Link, Stage};
+use crate::stages::{self, Convention, Link, Stage, Work};
 use crate::yaml::{Document, Entries, Fault, Located, Node};
 
 /// A study file.
@@ -177,6 +177,11 @@ impl Study {
                 gives,
                 work,
             });
+        }
+        for stage in &stages {
+            if let Work::Cohort(work) = &stage.work {
+                work.check_among(&stages)?;
+            }
         }
         let excludes = cohort.failed_cases == FailedCases::Exclude;
         let over_cohort = (0..stages.len()).filter(|&at| excludes && stages[at].is_over_cohort());

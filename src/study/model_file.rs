@@ -11,7 +11,7 @@ use super::{Invalid, Scope, Study};
 use crate::engine::{self, Engine, Failure, Mode, Silent, StageId};
 use crate::spelling::file_stem;
 use crate::stages::frozen::{FILE_KEYS, Frozen, voxel_orders};
-use crate::stages::{CohortRun, Convention, Fitted, Gives, Work};
+use crate::stages::{CohortRun, Convention, Fitted, Gives};
 use crate::store::Store;
 
 const FORMAT: &str = "pleura model 1";
@@ -150,13 +150,11 @@ impl Study {
             }
             stages.insert(self.stages[id.0].name.clone(), written);
         }
-        let imaging = imaging.iter().map(|id| &self.stages[id.0]);
-        let works = imaging.clone().filter_map(|stage| match &stage.work {
-            Work::Cases(work) => Some(work),
-            _ => None,
-        });
+        let works = || self.case_work(imaging.iter().copied());
+        let versions =
+            imaging.iter().map(|id| &self.stages[id.0]).map(|it| (it.verb.to_owned(), it.version));
         let masks = |are_needed: bool| {
-            let masks = works.clone().flat_map(|work| work.masks());
+            let masks = works().flat_map(|work| work.masks());
             let masks = masks.filter(|mask| mask.labels.is_some() == are_needed);
             masks.map(|mask| mask.column.name.clone()).collect()
         };
@@ -168,11 +166,11 @@ impl Study {
             design: self.stages[fitted.stage.0].designs[0].label.clone(),
             synthetic: self.cohort.is_synthetic(),
             holds_training_rows: model.holds_training_rows(),
-            starts_program: works.clone().any(|work| work.command().is_some()),
+            starts_program: works().any(|work| work.command().is_some()),
             id_column: self.cohort.id_column.clone(),
             convention: self.convention,
             seed: self.seed,
-            versions: imaging.map(|stage| (stage.verb.to_owned(), stage.version)).collect(),
+            versions: versions.collect(),
             masks: masks(true),
             corrections: masks(false),
             stages,

@@ -123,16 +123,17 @@ impl Study {
         Ok(result)
     }
 
-    /// Whether a pass would have to read this case's scan to know its keys.
+    /// Whether a pass would have to read one of this case's files to know its keys.
     fn lacks_hash(&self, scope: &Scope, row: usize, store: &Store) -> bool {
         let is_imaging = |stage: StageId| self.stages[stage.0].is_by_case();
-        let images = self.cohort.images().filter(|_| self.stages_in(scope).any(is_imaging));
-        let Some(Ok(Source::File(path))) = images.map(|it| self.cohort.source(row, it)) else {
-            return false;
+        let is_unhashed = |column| {
+            let Ok(Source::File(path)) = self.cohort.source(row, column) else { return false };
+            // A file that cannot be found is the pass's to report.
+            let stamp = formats::files_of(&path).ok().and_then(|files| stamp_of(&files).ok());
+            stamp.is_some_and(|stamp| stamp.and_then(|stamp| store.recall(stamp)).is_none())
         };
-        // A file that cannot be found is the pass's to report.
-        let stamp = formats::files_of(&path).ok().and_then(|files| stamp_of(&files).ok());
-        stamp.is_some_and(|stamp| stamp.and_then(|stamp| store.recall(stamp)).is_none())
+        self.stages_in(scope).any(is_imaging)
+            && self.file_columns(scope, row).into_iter().any(is_unhashed)
     }
 
     fn wave(&self, mut rows: Vec<usize>, left: &[Left]) -> Wave {

@@ -258,3 +258,12 @@ fn both_steps_take_a_time_to_an_event() {
     project.edit("study.yaml", "batch: group", "batch: outcome");
     project.pleura("run study.yaml").ends(2).says(&["neither batch nor covariate"]);
 }
+
+#[test]
+fn replicates_of_a_namesake_feature_are_refused() {
+    let project = replicated("from: coarse, perturb: {noise: 5}");
+    let coarse =
+        "  coarse:\n    extract: {from: derived, regions: lesion, bin_width: 50}\n  parts:\n";
+    project.edit("study.yaml", "  parts:\n", coarse);
+    project.pleura("plan study.yaml").ends(2).says(&["of another stage"]);
+}

@@ -93,14 +93,14 @@ fn changes_one_cohort_column_and_only_the_modelling_reruns() {
 #[test]
 fn undoes_an_edit_and_nothing_reruns() {
     let project = warm();
-    let before = project.files("results");
+    let before = project.results("results/small");
     project.edit("study.yaml", "bin_width: 25", "bin_width: 10");
     project.write("masks/3.nii.gz", encode_nifti(&ball(3.0, 1), true));
     assert_eq!(project.run().count("computed", IMAGING), [1, 1, 2 * CASES, 1]);
     project.write("study.yaml", STUDY);
     project.write("masks/3.nii.gz", encode_nifti(&mask(3, 1), true));
     assert_eq!(project.run().total("computed"), 0);
-    assert!(project.files("results") == before);
+    assert!(project.results("results/small") == before);
 }
 
 /// `plan` must foresee the counts and give the reason, and `run` must then keep to them.

@@ -147,9 +147,11 @@ fn events_are_read_as_users_type_them_and_never_guessed() {
         project.run();
         assert_eq!(project.show("external"), usual);
     }
-    project.write("study.yaml", STUDY.replace("died", "censored"));
-    project.write("cohort.csv", sheet(|_, _, _| {}).replace("died", "censored"));
-    project.pleura("run study.yaml").ends(2).says(&["which value means the event"]);
+    for name in ["censored", "OS_CNSR", "event_free"] {
+        project.write("study.yaml", STUDY.replace("died", name));
+        project.write("cohort.csv", sheet(|_, _, _| {}).replace("died", name));
+        project.pleura("run study.yaml").ends(2).says(&["which value means the event"]);
+    }
     project.write("study.yaml", STUDY);
     project.write("cohort.csv", sheet(|_, _, died| *died = "1".into()));
     project.run();
@@ -248,4 +250,17 @@ fn an_exported_model_gives_the_same_risks_and_groups() {
         let parts = new.keys().filter(|name| name.starts_with("from_")).map(|it| number(new, it));
         assert!((parts.sum::<f64>() - number(new, "score")).abs() < 1e-12);
     }
+}
+
+#[test]
+fn a_censored_time_is_no_plain_number() {
+    let project = Project::empty();
+    project.write("cohort.csv", "id,days,died,f\na,1,1,3\nb,2,0,1\nc,3,1,2\n");
+    let study = "cohort: {sheet: cohort.csv}
+stages:
+  tested: {test: {from: features, against: days}}
+  features: {table: {columns: f}}
+  parts: {split: {outcome: days, event: died}}";
+    project.write("study.yaml", study);
+    project.pleura("plan study.yaml").ends(2).says(&["may be censored", "`split: parts`"]);
 }

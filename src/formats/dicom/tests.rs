@@ -79,7 +79,7 @@ fn order_copies_and_strays_change_nothing() {
         of_class(beside(), uids::RT_DOSE_STORAGE),
     ]);
     files.extend(another_series("PT"));
-    let strays = [Vec::new(), b"notes".to_vec()];
+    let strays = [b"\0".to_vec(), b"notes".to_vec()];
     assert_eq!(read_folder(files.iter().map(bytes).chain(strays)).unwrap(), clean());
 }
 

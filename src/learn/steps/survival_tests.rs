@@ -14,7 +14,8 @@ use crate::stats::{Estimate, FollowUp, c_index, log_rank, median};
 
 /// The log of the hazard is `effect` times the first feature. Times are tied, and some censored.
 fn patients(cases: usize, features: usize, effect: f64, seed: u64) -> Training {
-    let rows = cohort(cases, features, 0.0, seed).rows().clone();
+    let plain = cohort(cases, features, 0.0, seed);
+    let rows = plain.rows().clone();
     let mut random = ChaCha8Rng::seed_from_u64(seed + 1000);
     let follow = |case: usize| {
         let [event, censoring] = [(effect * rows.values[[case, 0]]).exp(), 0.4]
@@ -22,7 +23,7 @@ fn patients(cases: usize, features: usize, effect: f64, seed: u64) -> Training {
         FollowUp { time: event.min(censoring), event: event <= censoring }
     };
     let outcome = Outcome::Survival((0..cases).map(follow).collect());
-    Training::new(rows, outcome).unwrap()
+    Training::new(rows, outcome).unwrap().with_replicates(plain.replicates.to_vec())
 }
 
 fn follow_up(training: &Training) -> &[FollowUp] {

@@ -18,20 +18,24 @@ impl Frozen {
     /// Finds the faults of the sheet's cells, before any scan is measured.
     pub fn check(&self, sheet: &Sheet) -> Result<(), Fault> {
         let unmeasured = Imaged::new(sheet.ids().len(), self);
-        self.inputs.iter().try_for_each(|input| input.values(sheet, &unmeasured).map(drop))
+        let mut rows = self.rows(sheet, &values(&self.inputs, sheet, &unmeasured)?)?;
+        // Any numbers will do to find a batch that the model refuses.
+        rows.values.fill(0.0);
+        let hint = "leave those cases out, or change the study and export the model again";
+        self.recipe.apply(&rows).map(drop).map_err(|cause| Fault::new(cause).hint(hint))
+    }
+
+    fn rows(&self, sheet: &Sheet, inputs: &[Column]) -> Result<Rows, Fault> {
+        let ids = Table::default().with_values(ID, sheet.ids().iter().map(|id| &**id));
+        let named = self.inputs.iter().zip(inputs);
+        let table = named.fold(ids, |table, (input, it)| table.with(&input.name, it.clone()));
+        fitting::rows(&table).map_err(Fault::new)
     }
 
     /// A row for each row of `sheet` that can be scored. The others join the `failed`.
     pub fn predict(&self, sheet: &Sheet, imaged: &mut Imaged) -> Result<Table, Fault> {
-        let values = |inputs: &[Input]| {
-            let columns = inputs.iter().map(|input| input.values(sheet, imaged));
-            columns.collect::<Result<Vec<_>, _>>()
-        };
-        let (inputs, scanning) = (values(&self.inputs)?, values(&self.scanning)?);
-        let ids = Table::default().with_values(ID, sheet.ids().iter().map(|id| &**id));
-        let named = self.inputs.iter().zip(&inputs);
-        let table = named.fold(ids, |table, (input, it)| table.with(&input.name, it.clone()));
-        let all = fitting::rows(&table).map_err(Fault::new)?;
+        let inputs = values(&self.inputs, sheet, imaged)?;
+        let (scanning, all) = (values(&self.scanning, sheet, imaged)?, self.rows(sheet, &inputs)?);
         let (rows, features) = self.features(&all, &mut imaged.failed).map_err(Fault::new)?;
 
         let scores = self.scorer.scores(&self.recipe, &all.take(&rows)).map_err(Fault::new)?;
@@ -130,6 +134,10 @@ impl Input {
     fn shown(&self) -> &str {
         learn::Base::own_name(&self.name).trim_end_matches(fitting::LABEL_MARK)
     }
+}
+
+fn values(inputs: &[Input], sheet: &Sheet, imaged: &Imaged) -> Result<Vec<Column>, Fault> {
+    inputs.iter().map(|input| input.values(sheet, imaged)).collect()
 }
 
 fn shortened(warnings: impl Iterator<Item = String>) -> String {

@@ -99,7 +99,7 @@ impl Verb for Select {
             bases: bases.iter().map(base).collect(),
             steps: self.checked_steps(link, &split, &names)?,
         };
-        let replicates = self.replicates(link, &names)?;
+        let replicates = self.replicates(link, &tables, &names)?;
         let mut is_chosen = chosen.into_iter();
         let taken_from = |table: &TableSource| {
             let columns = table.columns.iter().zip(&mut is_chosen);

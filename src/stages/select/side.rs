@@ -1,6 +1,8 @@
 //! What steps read beside the predictors: columns of the sheet, and replicates.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use serde_json::json;
 
 use super::Select;
 use crate::cohort::{Names, Sheet, label};
@@ -10,6 +12,7 @@ use crate::spelling;
 use crate::stages::fitting::LABEL_MARK;
 use crate::stages::replicate::ReplicateSource;
 use crate::stages::split::Partitions;
+use crate::stages::table::TableSource;
 use crate::stages::{Gives, Link};
 use crate::table::{Column, Table};
 use crate::yaml::{Fault, Located, Place};
@@ -70,6 +73,7 @@ impl Select {
     pub(super) fn replicates(
         &self,
         link: &Link,
+        tables: &[TableSource],
         predictors: &[&str],
     ) -> Result<Vec<ReplicateSource>, Fault> {
         let predictors = HashSet::<&str>::from_iter(predictors.iter().copied());
@@ -100,6 +104,26 @@ impl Select {
                     .0
                     .fault(format!("`{}` measures none of these predictors again", source.name));
                 return Err(fault.hint("`replicate` a table that this stage reads"));
+            }
+            let replicated =
+                HashSet::<&str>::from_iter(source.of.columns.iter().map(|it| &*it.name));
+            for table in tables {
+                let mut shared = table.columns.iter().map(|column| &*column.name);
+                let shared =
+                    shared.find(|name| replicated.contains(name) && predictors.contains(name));
+                let lineage = |table: &TableSource, name| json!(table.lineage(name, &[]));
+                if let Some(name) =
+                    shared.filter(|name| lineage(table, name) != lineage(&source.of, name))
+                {
+                    let cause = format!(
+                        "`{}` repeats the `{name}` of another stage than this one reads",
+                        source.name
+                    );
+                    return Err(reference
+                        .0
+                        .fault(cause)
+                        .hint("`replicate` the table that this stage reads"));
+                }
             }
             // A design without the step needs none, and so neither waits for them nor changes with them.
             let is_used = tests.iter().any(|(_, only)| only.is_none_or(|only| only == source.name));
@@ -141,6 +165,15 @@ fn checked_combat(
         .try_for_each(|pattern| known.find(&located(pattern, step.place)).map(drop))?;
     let batches = label_column(sheet, step, &combat.batch)?;
     let batches = Vec::from_iter((0..batches.rows()).map(|row| batches.text(row)));
+    let mut by_value = HashMap::new();
+    for batch in &batches {
+        let Ok(value) = batch.replace(',', ".").parse::<f64>() else { continue };
+        if let Some(other) = by_value.insert(value.to_bits(), batch).filter(|other| *other != batch)
+        {
+            let fault = step.fault(format!("`{}` has both `{other}` and `{batch}`", combat.batch));
+            return Err(fault.hint("spell one batch in one way, or `derive` names for them"));
+        }
+    }
     let reference = combat.reference.as_deref().map(label);
     if let Some(reference) = reference.as_ref().filter(|it| !batches.contains(it)) {
         let batches = std::collections::BTreeSet::from_iter(batches.iter().map(String::as_str));

@@ -93,7 +93,8 @@ fn sums(
     let known = Names::new("the selection", names.iter().copied());
     let mut table = Table::default()
         .with_values(ID, rows.ids.iter().cloned())
-        .with_values(PARTITION, partitions);
+        .with_values(PARTITION, partitions)
+        .with_notes(fit.recipe.remarks(rows));
     for (signature, wanted) in &recipe.signatures {
         let mut terms = Vec::new();
         let matching = HashSet::<_>::from_iter(wanted.iter().flat_map(|it| known.matching(it)));

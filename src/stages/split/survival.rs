@@ -8,7 +8,7 @@ use crate::stats::FollowUp;
 use crate::yaml::{Fault, Located};
 
 /// In a column with such a word in its name, 1 is as often the case without the event.
-const REVERSED: [&str; 2] = ["censor", "alive"];
+const REVERSED: [&str; 7] = ["cens", "cnsr", "alive", "living", "survived", "surviving", "free"];
 
 /// Where the sheet says that a time ended in the event.
 #[derive(Clone)]

@@ -15,10 +15,10 @@ use crate::stages::cohort_run::{join, positions};
 use crate::stages::select::{Recipe, SIGNATURES};
 use crate::stages::split::{PARTITION, Partitions, TRAIN, levels, sort_levels};
 use crate::stages::table::{ColumnSource, TableSource, check_distinct};
-use crate::stages::{CohortRun, CohortWork, Gives, Link, Outputs, Work, fitting, patterns};
+use crate::stages::{CohortRun, CohortWork, Gives, Link, Outputs, Stage, Work, fitting, patterns};
 use crate::stats::Correction;
 use crate::table::{Column, ID, Table};
-use crate::yaml::Fault;
+use crate::yaml::{Fault, Place};
 
 pub const TABLES: [&str; 4] = ["tests", "groups", "pairs", "values"];
 /// The partition of all cases.
@@ -41,6 +41,7 @@ struct Testing {
     /// Likewise: the number of each case's patient.
     patients: Table,
     definitions: [Arc<Definition>; 4],
+    place: Place,
 }
 
 pub fn link(test: &Test, link: &Link) -> Result<(Gives, Work), Fault> {
@@ -147,7 +148,14 @@ pub fn link(test: &Test, link: &Link) -> Result<(Gives, Work), Fault> {
         ids().with_values("patient", (0..sheet.ids().len()).map(|row| link.cohort.patient(row)));
     Ok((
         Gives::Results,
-        Work::Cohort(Box::new(Testing { source, question, sheet: own, patients, definitions })),
+        Work::Cohort(Box::new(Testing {
+            source,
+            question,
+            sheet: own,
+            patients,
+            definitions,
+            place: link.place,
+        })),
     ))
 }
 
@@ -173,6 +181,22 @@ fn source(test: &Test, link: &Link) -> Result<(Source, Vec<ColumnSource>), Fault
 }
 
 impl CohortWork for Testing {
+    /// A censored time is no plain number.
+    fn check_among(&self, stages: &[Stage]) -> Result<(), Fault> {
+        let Question { against, survival, .. } = &self.question;
+        let is_plain =
+            |name| against.contains(name) && survival.as_ref().is_none_or(|it| it[0] != *name);
+        for Stage { name, gives, .. } in stages {
+            if let Gives::Split(Partitions { outcome, event: Some(_), .. }) = gives
+                && is_plain(outcome)
+            {
+                let fault = self.place.fault(format!("`{outcome}` is a time that may be censored"));
+                return Err(fault.hint(format!("add `split: {name}`, which says where it is")));
+            }
+        }
+        Ok(())
+    }
+
     fn settled(&self) -> serde_json::Value {
         let Question { groups, method, correction, pair_correction, .. } = &self.question;
         let mut settled = json!({"groups": groups, "method": method, "correction": correction, "pair_correction": pair_correction});

@@ -23,6 +23,8 @@ pub(in crate::learn::steps) struct Harmonisation {
     pub(super) reference: Option<usize>,
     pub(super) covariates: Vec<Covariate>,
     pub(super) mean_only: bool,
+    /// Whether a batch of one case is why only means are adjusted.
+    pub(super) has_lone_case: bool,
     pub(super) unseen: Unseen,
     pub(super) min_cases: usize,
     pub(super) features: Vec<(String, Option<Adjustment>)>,
@@ -96,7 +98,10 @@ impl Transform for Harmonisation {
                 _ => format!("`combat` was not fitted on {batch}, and left its {cases} unchanged"),
             }
         };
-        unseen.map(remark).collect()
+        let lone = "`combat` adjusted only means, since a batch had one training case";
+        let others = self.covariates.iter().filter_map(|covariate| covariate.remark(rows));
+        let others = others.chain(self.has_lone_case.then(|| lone.to_owned()));
+        unseen.map(remark).chain(others.filter(|_| self.adjusts())).collect()
     }
 }
 
@@ -157,6 +162,22 @@ impl Covariate {
     pub fn number(column: &str, training: &Rows) -> Result<Self, Error> {
         let mean = Moments::of(&measured(&numbers(column, training)?)).mean;
         Ok(Self::Number { column: column.to_owned(), mean })
+    }
+
+    fn remark(&self, rows: &Rows) -> Option<String> {
+        let (column, is_lacking) = match self {
+            Self::Number { column, .. } => {
+                (column, cells(column, rows).ok()?.iter().any(String::is_empty))
+            }
+            Self::Levels(it) => {
+                (&it.column, !cells(&it.column, rows).ok()?.iter().all(|cell| it.knows(cell)))
+            }
+        };
+        is_lacking.then(|| {
+            format!(
+                "`combat` took the training mean of `{column}` where it is blank or of a new level"
+            )
+        })
     }
 
     pub fn columns(&self, rows: &Rows) -> Result<Vec<Vec<f64>>, Error> {

@@ -18,7 +18,7 @@ use crate::learn::indicators::Indicators;
 use crate::learn::rows::is_measured;
 use crate::learn::{Error, Mark, Outcome, Trace, Training};
 use crate::spelling::{self, counted};
-use crate::stats::{Moments, Test};
+use crate::stats::{Moments, Test, martingale_residuals};
 
 const MOST_BATCHES: usize = 200;
 /// From this share of the outcome's variance, batches are said to go with the outcome.
@@ -78,12 +78,15 @@ impl Combat {
 }
 
 impl FitStep for Combat {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     type Fitted = Harmonisation;
 
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
-        let (rows, notes) = (training.rows(), &mut context.trace.notes);
         let (names, batches) = self.batches(training)?;
+        if let Some(rows) = without_lone_copies(training, &batches) {
+            return self.fit(&training.take(&rows)?, context);
+        }
+        let (rows, notes) = (training.rows(), &mut context.trace.notes);
         notes.extend(self.check_outcome(training.outcome(), &batches)?);
         let reference = self.reference(&names, &batches)?;
         let lone = names.iter().zip(&batches).filter(|it| it.1.len() == 1 && !self.mean_only);
@@ -98,7 +101,8 @@ impl FitStep for Combat {
 
         let (covariates, terms) = self.covariates(training, notes)?;
         let (terms, values): (Vec<_>, _) = terms.into_iter().unzip();
-        let mean_only = self.mean_only || !lone.is_empty();
+        let has_lone_case = !lone.is_empty();
+        let mean_only = self.mean_only || has_lone_case;
         let design = Design { batches, covariates: values, reference, mean_only };
         if let Some(at) = design.confounded() {
             return Err(failure(format!(
@@ -127,6 +131,7 @@ impl FitStep for Combat {
             reference,
             covariates,
             mean_only,
+            has_lone_case,
             unseen: self.unseen,
             min_cases: self.min_cases.get(),
             features,
@@ -188,10 +193,20 @@ impl Combat {
             Outcome::Classes(classes) => Vec::from_iter((0..classes.names.len()).map(|class| {
                 Vec::from_iter(classes.of.iter().map(|&own| f64::from(own == class)))
             })),
-            other => vec![other.targets()],
+            Outcome::Numbers(numbers) => vec![numbers.clone()],
+            Outcome::Survival(cases) => vec![martingale_residuals(cases)],
         };
         let shares = Vec::from_iter(targets.iter().map(|it| batch_share(it, batches)));
-        if shares.iter().all(|&share| share > 1.0 - 1e-9) {
+        let fixing = match outcome {
+            Outcome::Survival(cases) => {
+                vec![batch_share(
+                    &Vec::from_iter(cases.iter().map(|it| f64::from(it.event))),
+                    batches,
+                )]
+            }
+            _ => shares.clone(),
+        };
+        if fixing.iter().all(|&share| share > 1.0 - 1e-9) {
             return Err(failure(format!(
                 "finds that each batch of `{}` has a single outcome in the training cases, so the two cannot \
                  be told apart: add cases, or do without `combat`",
@@ -254,6 +269,21 @@ impl Combat {
         };
         rows.names.iter().map(is_wanted).collect()
     }
+}
+
+/// A bootstrap may draw a rare batch as copies of one case, in which no feature varies. If so, the
+/// rows in which that case stands once.
+fn without_lone_copies(training: &Training, batches: &[Vec<usize>]) -> Option<Vec<usize>> {
+    let (patients, columns) = (training.patients(), training.columns());
+    let is_copy = |pair: &[usize]| {
+        patients[pair[0]] == patients[pair[1]]
+            && columns.iter().all(|it| it[pair[0]].to_bits() == it[pair[1]].to_bits())
+    };
+    let kept =
+        batches.iter().map(|rows| if rows.windows(2).all(is_copy) { &rows[..1] } else { rows });
+    let mut kept = Vec::from_iter(kept.flatten().copied());
+    kept.sort_unstable();
+    (kept.len() < training.cases()).then_some(kept)
 }
 
 /// The share of a column's variance that lies between the batches.

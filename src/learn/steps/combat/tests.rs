@@ -121,6 +121,39 @@ fn an_unseen_batch_is_refused_left_or_estimated_from_its_own_rows() {
 }
 
 #[test]
+fn copies_of_one_case_are_a_batch_of_one() {
+    let name = stored()["tables"].as_object().unwrap().keys().next().unwrap().clone();
+    let site =
+        |case: usize| ["a", "b", "rare"][if case == 0 { 2 } else { case / 2 % 2 }].to_owned();
+    let all = relabelled(&table(&name), "site", site);
+    let drawn = all.take_copies(&Vec::from_iter([0, 0].into_iter().chain(0..36))).unwrap();
+    let [once, thrice] = [&all, &drawn].map(|it| combat(json!({"batch": "site"}), it).unwrap().0);
+    assert_eq!(once, thrice);
+    assert!(once.remarks(all.rows())[0].contains("only means"));
+}
+
+#[test]
+fn with_survival_a_batch_is_judged_by_its_hazard_and_not_by_its_follow_up() {
+    let name = stored()["tables"].as_object().unwrap().keys().next().unwrap().clone();
+    let rows = relabelled(&table(&name), "site", |case| (case % 2).to_string()).rows().clone();
+    let note = |follow: fn(f64, bool) -> (f64, bool)| {
+        let cases = (0..36).map(|case| follow(f64::from(case / 2 + 1), case % 2 == 1));
+        let cases = cases.map(|(time, event)| crate::stats::FollowUp { time, event });
+        let training = Training::new(rows.clone(), Outcome::Survival(cases.collect())).unwrap();
+        combat(json!({"batch": "site"}), &training).map(|it| it.1.contains("outcome's variance"))
+    };
+    assert_eq!(note(|time, is_second| (if is_second { time / 8.0 } else { time }, true)), Ok(true));
+    assert_eq!(
+        note(|time, is_second| (
+            time.min(if is_second { 4.0 } else { 99.0 }),
+            !is_second || time <= 4.0
+        )),
+        Ok(false)
+    );
+    assert!(note(|time, is_second| (time, is_second)).is_err());
+}
+
+#[test]
 fn batches_that_cannot_work_are_named() {
     let all = cohort(40, 4, 1.0, 1);
     let with =
