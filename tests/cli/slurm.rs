@@ -107,7 +107,7 @@ fn workers_give_the_bits_counts_and_failures_of_a_local_run() {
         project.read("cohort.csv") + "gone,scans/gone.nii,masks/1.nii.gz,A,0\n",
     );
     let local = project.pleura("run study.yaml --json --cache local --out local-results").ends(1);
-    let spread = cluster.run("").ends(1).says(&["Doe^Jane", "3 jobs for 17 cases", "`fitted`"]);
+    let spread = cluster.run("").ends(1).says(&["Doe^Jane", "3 jobs for 18 cases", "`fitted`"]);
 
     assert_eq!(tables(project, "results/small"), tables(project, "local-results"));
     assert_eq!(spread.stages(), local.stages());
