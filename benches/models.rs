@@ -62,7 +62,7 @@ fn main() -> Result<(), Failure> {
         select(json!({"boruta": {}}), &cohort(60, 100)?)?.0
     );
     let (small, many) = (cohort(60, 30)?, cohort(10_000, 30)?);
-    for name in Model::NAMES.iter().filter(|&&name| name != "linear") {
+    for name in Model::NAMES.iter().filter(|name| !["linear", "cox"].contains(name)) {
         let fitting = 1e3 * fit(json!({ *name: {} }), &small)?;
         let fitted = from_value::<Model>(json!({ *name: {} }))?.fit(&small, 1)?;
         let (size, start) = (serde_json::to_vec(&fitted)?.len() / 1000, cpu_seconds()?);
