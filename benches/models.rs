@@ -1,4 +1,4 @@
-//! Times Boruta, the tree models and forward selection beside their references, on one thread and
+//! Times Boruta, the models and forward selection beside their references, on one thread and
 //! strongly correlated synthetic features. Slow peers do a stated share of a job.
 //!
 //! `cargo bench --bench models -- [RSCRIPT PYTHON]`
@@ -50,6 +50,7 @@ fn main() -> Result<(), Failure> {
     let peers = Peers(std::env::args().skip(1).filter(|it| !it.starts_with("--")).collect());
     boruta(&peers)?;
     trees(&peers)?;
+    distances(&peers)?;
 
     let training = cohort(180, 17)?;
     let grid = json!({"c": [0.1, 1, 10, 100], "gamma": [0.001, 0.01, 0.1, 1]});
@@ -97,6 +98,26 @@ fn boruta(peers: &Peers) -> Result<(), Failure> {
 fn trees(peers: &Peers) -> Result<(), Failure> {
     trees_on("530 x 132, four classes", &four_classes(&cohort(530, 133)?)?, peers)?;
     trees_on("10,000 x 100, two classes", &cohort(10_000, 100)?, peers)
+}
+
+/// Each is fitted, and then scores as many cases. libsvm's probabilities take five more fits, as ours do.
+fn distances(peers: &Peers) -> Result<(), Failure> {
+    for (cases, features) in [(530, 132), (530, 8_840), (10_000, 10), (10_000, 100)] {
+        let training = cohort(cases, features)?;
+        for (name, module, model) in [
+            ("svm", "sklearn.svm", "SVC(probability=True, cache_size=2000)"),
+            ("knn", "sklearn.neighbors", "KNeighborsClassifier()"),
+        ] {
+            let (own, start) = (from_value::<Model>(json!({ name: {} }))?, cpu_seconds()?);
+            own.fit(&training, 1)?.score(training.rows())?;
+            let own = cpu_seconds()? - start;
+            let work = format!("{module}.{model}.fit(x, y).predict_proba(x)");
+            let job = format!("import {module}\nprint(seconds(lambda: {work}))");
+            let peer = peers.python(&job, &training)?;
+            report(&format!("{name}, {cases} x {features}"), own, "scikit-learn", peer);
+        }
+    }
+    Ok(())
 }
 
 /// Slow jobs grow a share of the usual trees on both sides.

@@ -58,11 +58,13 @@ fn slice_axis(Header { grid, .. }: &Header) -> usize {
     (0..3).max_by(|&a, &b| merit(a).total_cmp(&merit(b))).unwrap_or(2)
 }
 
-pub type Read = Box<dyn FnOnce() -> Result<Header, String> + Send>;
+/// Boxed, since most runs read no header.
+type Found = Result<Box<Header>, String>;
+pub type Read = Box<dyn FnOnce() -> Found + Send>;
 
 /// The header of each row's scan.
 pub struct Headers {
-    rows: Vec<Arc<LazyLock<Result<Header, String>, Read>>>,
+    rows: Vec<Arc<LazyLock<Found, Read>>>,
     columns: OnceLock<Vec<SheetColumn>>,
     named: AtomicBool,
 }
@@ -96,7 +98,7 @@ impl Headers {
     }
 
     pub fn of(&self, row: usize) -> Result<&Header, &str> {
-        LazyLock::force(&self.rows[row]).as_ref().map_err(String::as_str)
+        LazyLock::force(&self.rows[row]).as_deref().map_err(String::as_str)
     }
 
     pub fn are_named(&self) -> bool {

@@ -191,9 +191,9 @@ impl Cohort {
             let known = match self.source(row, image) {
                 Ok(Source::File(path)) => {
                     let read = read.clone();
-                    return Box::new(move || read(&path));
+                    return Box::new(move || read(&path).map(Box::new));
                 }
-                Ok(Source::Phantom(subject, _)) => Ok(phantom_header(subject)),
+                Ok(Source::Phantom(subject, _)) => Ok(phantom_header(subject).into()),
                 Err(cause) => Err(cause),
             };
             Box::new(|| known)

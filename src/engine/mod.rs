@@ -10,12 +10,11 @@ mod reason;
 mod share;
 mod task;
 mod usage;
+mod waves;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
-
-use rayon::prelude::*;
 
 pub use costs::Cost;
 pub use history::History;
@@ -27,6 +26,7 @@ pub use share::{Left, Share};
 pub use task::{Definition, Failure, StageId, State, Task};
 pub use usage::{INDEX, TESTED, Usage, ledger_key};
 
+use crate::panics::lock;
 use crate::store::{Digest, Hash, Store, WriteError};
 use crate::table::Table;
 
@@ -62,7 +62,10 @@ pub struct Engine<'a> {
     /// Every key that this pass asked for.
     used: Mutex<Vec<(StageId, Hash)>>,
     held: Mutex<outputs::Held>,
-    computed: Mutex<HashSet<Hash>>,
+    /// The [`head`] of each key that was computed. It only labels tasks, so that is enough.
+    computed: Mutex<HashSet<u64>>,
+    /// By their tickets, the causes of this pass's failures that have left the log.
+    failed: Mutex<HashMap<Hash, String>>,
     memory: Memory,
     meter: costs::Meter,
     found_work: AtomicBool,
@@ -115,6 +118,7 @@ impl<'a> Engine<'a> {
             used: Mutex::default(),
             held: Mutex::default(),
             computed: Mutex::default(),
+            failed: Mutex::default(),
             memory: Memory::default(),
             found_work: AtomicBool::new(false),
             must_repeat: AtomicBool::new(false),
@@ -123,6 +127,7 @@ impl<'a> Engine<'a> {
         for left in (0..passes).rev() {
             lock(&engine.used).clear();
             lock(&engine.left).clear();
+            lock(&engine.failed).clear();
             let result = pass(&engine);
             if let Some(error) = lock(&engine.broken).take() {
                 return Err(error.into());
@@ -139,6 +144,19 @@ impl<'a> Engine<'a> {
     /// Has the pass under way followed by another.
     pub fn repeat(&self) {
         self.must_repeat.store(true, Ordering::Relaxed);
+    }
+
+    /// Drops what is noted of the tasks so far, so the pass must ask for them again. Those that
+    /// failed are not tried a second time.
+    pub fn forget(&self) {
+        for Entry { task, status } in lock(&self.log).drain(..) {
+            if let (Status::Failed(cause), Mode::Compute) = (status, self.mode(task.stage)) {
+                lock(&self.failed).extend(task.ticket().map(|ticket| (ticket, cause)));
+            }
+        }
+        lock(&self.used).clear();
+        lock(&self.left).clear();
+        self.store.forget_questions();
     }
 
     /// Whether any task has been due.
@@ -176,56 +194,6 @@ impl<'a> Engine<'a> {
                 self.complete(due, output)
             }
         }
-    }
-
-    /// Resolves tasks in parallel. What they share is prepared once, and only if any is due.
-    pub fn resolve_all<S: Sync>(
-        &self,
-        title: &str,
-        tasks: Vec<Task>,
-        prepare: impl FnOnce() -> Result<S, Failure>,
-        compute: impl Fn(&S, usize) -> Result<Table, Failure> + Sync,
-    ) -> Vec<State> {
-        let probes: Vec<_> = tasks.into_iter().map(|task| self.probe(task)).collect();
-        let due = probes.iter().filter_map(|probe| match probe {
-            Probe::Due(due) => Some(&due.task),
-            Probe::Settled(_) => None,
-        });
-        let first = due.clone().next();
-        let at_once = first.map_or(usize::MAX, |task| self.fit_in_memory(task));
-        let shared = first.map(|task| {
-            self.progress.begin(title, due.count());
-            self.timed(&[task.stage], || Failure::catch(prepare))
-        });
-        let finish = |(index, probe)| match (probe, &shared) {
-            (Probe::Settled(state), _) => state,
-            (Probe::Due(due), shared) => {
-                let shared = shared.as_ref().expect("prepared, since a task is due");
-                let output = self.timed(&[due.task.stage], || {
-                    Failure::catch(|| compute(shared.as_ref().map_err(Clone::clone)?, index))
-                });
-                self.progress.advance(true);
-                self.complete(due, output)
-            }
-        };
-        let (mut probes, mut states) = (probes.into_iter().enumerate(), Vec::new());
-        while probes.len() > 0 {
-            let wave = Vec::from_iter(probes.by_ref().take(at_once));
-            states.par_extend(wave.into_par_iter().with_max_len(1).map(finish));
-        }
-        states
-    }
-
-    /// How many tasks like this one may be under way beside what they share.
-    fn fit_in_memory(&self, task: &Task) -> usize {
-        /// A fit takes its rows from the table, and a step of it holds its input and its output.
-        const COPIES: u64 = 4;
-        let lengths = task.inputs.iter().filter_map(|&(_, state)| match state {
-            State::Ready(hash) => self.store.length(hash),
-            _ => None,
-        });
-        let fit = self.memory.limit() / (COPIES * lengths.sum::<u64>()).max(1);
-        usize::try_from(fit.saturating_sub(1).max(1)).unwrap_or(usize::MAX)
     }
 
     /// The first half of [`resolve`](Self::resolve), for tasks that are computed together.
@@ -269,7 +237,7 @@ impl<'a> Engine<'a> {
         let (status, state) = match output.and_then(|table| self.keep(task.stage, key, &table)) {
             Ok(hash) => {
                 self.meter.count_task(task.stage);
-                lock(&self.computed).insert(key);
+                lock(&self.computed).insert(head(key));
                 self.progress.computed(&task);
                 (Status::Computed, State::Ready(hash))
             }
@@ -312,14 +280,14 @@ impl<'a> Engine<'a> {
     }
 }
 
+fn head(key: Hash) -> u64 {
+    u64::from_le_bytes(key.as_bytes().as_chunks().0[0])
+}
+
 fn seconds_key(key: Hash) -> Hash {
     Digest::of("seconds").hash(key).finish()
 }
 
 fn failure_key(key: Hash) -> Hash {
     Digest::of("failure").hash(key).finish()
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

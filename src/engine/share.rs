@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Engine, StageId, Status, Task, lock};
+use super::{Engine, StageId, Status, Task, head, lock};
 use crate::store::{Digest, Hash};
 
 /// What one process does of a run, and what it knows of the others. Tasks go by their tickets.
@@ -43,11 +43,12 @@ impl Engine<'_> {
 
     /// What becomes of a due task here, unless it is this process's to compute.
     pub(super) fn leave(&self, task: &Task) -> Option<Status> {
-        let (share, ticket) = (self.share?, task.ticket()?);
-        if let Some(cause) = share.failed.get(&ticket) {
+        let ticket = task.ticket()?;
+        let elsewhere = self.share.and_then(|share| share.failed.get(&ticket));
+        if let Some(cause) = elsewhere.or(lock(&self.failed).get(&ticket)) {
             return Some(Status::Failed(cause.clone()));
         }
-        if share.own.contains(&ticket) {
+        if self.share?.own.contains(&ticket) {
             return None;
         }
         lock(&self.left).push(Left { stage: task.stage, case: task.case.clone(), ticket });
@@ -57,6 +58,6 @@ impl Engine<'_> {
     pub(super) fn was_computed(&self, task: &Task, key: Hash) -> bool {
         let elsewhere =
             |share: &Share| task.ticket().is_some_and(|it| share.computed.contains(&it));
-        lock(&self.computed).contains(&key) || self.share.is_some_and(elsewhere)
+        lock(&self.computed).contains(&head(key)) || self.share.is_some_and(elsewhere)
     }
 }

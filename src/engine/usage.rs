@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::history::HISTORY;
-use super::{failure_key, seconds_key};
+use super::{failure_key, head, seconds_key};
 use crate::store::{Digest, Hash, Item, Kind, Store, WriteError};
 use crate::table::Table;
 
@@ -55,8 +55,7 @@ impl Usage {
         summary.number(complete.into()).number(done as u64);
         for (name, keys) in &self.stages {
             // Tasks finish in any order, so their keys are combined by a sum, which has none.
-            let head = |key: &Hash| u64::from_le_bytes(key.as_bytes().as_chunks().0[0]);
-            summary.text(name).number(keys.iter().map(head).fold(0, u64::wrapping_add));
+            summary.text(name).number(keys.iter().copied().map(head).fold(0, u64::wrapping_add));
         }
         let [history, usage, last] =
             [HISTORY, USAGE, SUMMARY].map(|it| ledger_key(it, &self.study));

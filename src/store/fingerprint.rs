@@ -3,12 +3,13 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, PoisonError};
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 
 use super::{Digest, Hash, Store};
+use crate::panics::lock;
 
 /// What a set of files held when it was looked at.
 #[derive(Clone, Debug)]
@@ -61,12 +62,12 @@ impl Fingerprint {
 
 impl Store {
     fn note_stamp(&self, stamp: Hash) {
-        self.stamps.lock().unwrap_or_else(PoisonError::into_inner).push(stamp);
+        lock(&self.stamps).push(stamp);
     }
 
     /// The keys of the records of the fingerprints that were taken since the last call.
     pub fn take_stamps(&self) -> Vec<Hash> {
-        std::mem::take(&mut self.stamps.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut lock(&self.stamps))
     }
 }
 

@@ -10,6 +10,7 @@ use blake3::OUT_LEN;
 use rayon::prelude::*;
 
 use super::{Hash, Kind, Store, stamp_of};
+use crate::panics::lock;
 
 /// Those of records, and then those of objects.
 const FOLDERS: usize = 2 * 256;
@@ -64,8 +65,16 @@ impl Store {
         let name = name(kind, hash);
         let known = self.stamp(index, &name).and_then(|stamp| index.find(&name, stamp));
         let answer = known.or_else(|| ask().inspect(|_| _ = index.missed.fetch_add(1, Relaxed)))?;
-        index.asked.lock().unwrap_or_else(PoisonError::into_inner).push(name);
+        lock(&index.asked).push(name);
         Some(answer)
+    }
+
+    /// For a run that will ask them all again.
+    pub fn forget_questions(&self) {
+        self.take_stamps();
+        if let Some(index) = &self.index {
+            lock(&index.asked).clear();
+        }
     }
 
     /// Of an entry that has just been written, or that could not be read.
@@ -74,7 +83,7 @@ impl Store {
             let name = name(kind, hash);
             index.folders[folder(&name)].is_touched.store(true, Relaxed);
             index.missed.fetch_add(1, Relaxed);
-            index.asked.lock().unwrap_or_else(PoisonError::into_inner).push(name);
+            lock(&index.asked).push(name);
         }
     }
 

@@ -3,10 +3,12 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use parquet::errors::Result;
 use parquet::file::reader::{ChunkReader, Length};
+
+use crate::panics::lock;
 
 #[derive(Clone)]
 pub struct Pieces {
@@ -27,7 +29,7 @@ impl Pieces {
 
 impl Read for Pieces {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = lock(&self.file);
         file.seek(SeekFrom::Start(self.position))?;
         file.read(bytes).inspect(|&count| self.position += count as u64)
     }

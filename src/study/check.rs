@@ -1,9 +1,9 @@
 //! What is wrong with the cases' files, as far as their headers tell.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -11,9 +11,7 @@ use super::{Scope, Study};
 use crate::cohort::{SheetColumn, Source, is_missing};
 use crate::engine::StageId;
 use crate::formats::{self, Header};
-use crate::spelling;
-use crate::stages::{CaseWork, Gives, MaskColumn, Repeat, Work, substitute};
-use crate::store::{Digest, Fingerprint, Hash, Store};
+use crate::stages::{CaseWork, MaskColumn, Repeat, Work, substitute};
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
 pub struct CaseFault {
@@ -21,20 +19,6 @@ pub struct CaseFault {
     /// The column of the sheet that names the file.
     pub column: String,
     pub cause: String,
-}
-
-/// Cases that have one scan, but not one patient.
-#[derive(Serialize)]
-pub struct SameScan(Vec<Arc<str>>);
-
-impl std::fmt::Display for SameScan {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(
-            out,
-            "cases {} have the same scan, which could then be tested after it has trained: keep one of them, or give them the same value in a column `patient`",
-            spelling::list(&self.0)
-        )
-    }
 }
 
 impl Study {
@@ -103,70 +87,6 @@ impl Study {
         faults
     }
 
-    /// The copies that could fall into different partitions or folds. With `remember`, the cache
-    /// keeps what had to be read.
-    pub fn same_scans(&self, scope: &Scope, remember: bool) -> Vec<SameScan> {
-        let splits = self
-            .stages_in(scope)
-            .any(|stage| matches!(self.stages[stage.0].gives, Gives::Split(_)));
-        let Some(images) = self.images(scope).filter(|_| splits) else { return Vec::new() };
-        let store = self.indexed(if remember {
-            Store::open(&self.cache)
-        } else {
-            Store::read_only(&self.cache)
-        });
-        let file = |row| self.locate(row, images).ok().flatten();
-        // Only files that agree in their grid and size can be copies, and so few are hashed.
-        // A lone file's header is as quick to read as to recall, and so is not kept.
-        let header = |row, path: &Path| match formats::seems_alone(path) {
-            true => crate::panics::catch(|| formats::read_header(path)).ok()?.ok(),
-            false => self.cohort.header(row)?.ok().cloned(),
-        };
-        let outline = |row| {
-            let path = file(row)?;
-            let header = header(row, &path)?;
-            header.identity.or_else(|| outline_of(&path, &header))
-        };
-        let identity = |row| {
-            let path = file(row)?;
-            header(row, &path)?.identity.or_else(|| content_of(&path, &store))
-        };
-        let hashed = |row| match self.cohort.source(row, images) {
-            Ok(Source::File(path)) if formats::seems_alone(&path) => {
-                Some((Fingerprint::recall(&path, &store)?.content, row))
-            }
-            _ => None,
-        };
-        let groups = match self.rows_in(scope).into_par_iter().map(hashed).collect() {
-            Some(all) => self.shared(all),
-            None => self.groups(self.groups(self.rows_in(scope), &outline).concat(), &identity),
-        };
-        let ids = |rows: Vec<usize>| {
-            SameScan(rows.into_iter().map(|row| self.cohort.sheet.ids()[row].clone()).collect())
-        };
-        self.headers.save(&store);
-        groups.into_iter().map(ids).collect()
-    }
-
-    fn groups(
-        &self,
-        rows: Vec<usize>,
-        key: &(dyn Fn(usize) -> Option<Hash> + Sync),
-    ) -> Vec<Vec<usize>> {
-        self.shared(rows.into_par_iter().filter_map(|row| Some((key(row)?, row))).collect())
-    }
-
-    /// The rows with one key, wherever they are of several patients.
-    fn shared(&self, keyed: Vec<(Hash, usize)>) -> Vec<Vec<usize>> {
-        let mut groups = IndexMap::<_, Vec<_>>::new();
-        keyed.into_iter().for_each(|(key, row)| groups.entry(key).or_default().push(row));
-        let patient = |row: &usize| self.cohort.patient(*row);
-        groups
-            .into_values()
-            .filter(|rows| rows.iter().any(|row| patient(row) != patient(&rows[0])))
-            .collect()
-    }
-
     /// The column of scans, if this part of the study reads them or their headers.
     pub(super) fn images(&self, scope: &Scope) -> Option<&SheetColumn> {
         let imaging =
@@ -223,7 +143,11 @@ impl Study {
     }
 
     /// The file that a cell names, which is there. Phantoms have none.
-    fn locate(&self, row: usize, column: &SheetColumn) -> Result<Option<PathBuf>, String> {
+    pub(super) fn locate(
+        &self,
+        row: usize,
+        column: &SheetColumn,
+    ) -> Result<Option<PathBuf>, String> {
         let Source::File(path) = self.cohort.source(row, column)? else { return Ok(None) };
         if !path.exists() {
             formats::files_of(&path).map_err(|error| error.to_string())?;
@@ -242,16 +166,4 @@ fn is_read(mask: &MaskColumn, row: usize) -> bool {
         Some(corrections) => is_missing(corrections.cell(row)) == mask.labels.is_some(),
         None => true,
     }
-}
-
-fn outline_of(path: &Path, header: &Header) -> Option<Hash> {
-    let sizes =
-        formats::files_of(path).ok()?.into_iter().map(|file| Some(file.metadata().ok()?.len()));
-    let grid = serde_json::to_string(&header.grid).ok()?;
-    Some(Digest::of("outline").text(&grid).number(sizes.sum::<Option<u64>>()?).finish())
-}
-
-fn content_of(path: &Path, store: &Store) -> Option<Hash> {
-    let files = formats::files_of(path).ok()?;
-    Some(Fingerprint::take(&files, formats::is_read(path), store).ok()?.content)
 }

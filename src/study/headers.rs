@@ -1,10 +1,11 @@
 //! Headers of scans, remembered in the cache for as long as their files are untouched.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::cohort::ReadHeader;
 use crate::formats::{self, Header};
+use crate::panics::lock;
 use crate::store::{Digest, Hash, Store, stamp_of};
 use crate::table::Table;
 
@@ -34,14 +35,14 @@ impl Headers {
 
     /// Losing a record only costs reading that header again.
     pub fn save(&self, store: &Store) {
-        for (key, table) in self.fresh.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+        for (key, table) in lock(&self.fresh).drain(..) {
             let _ = store.put(&table).and_then(|hash| store.remember(key, hash));
         }
     }
 
     /// Of every header that was asked for.
     pub fn keys(&self) -> Vec<Hash> {
-        self.asked.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.asked).clone()
     }
 
     fn read(&self, path: &Path) -> Result<Header, String> {
@@ -54,7 +55,7 @@ impl Headers {
                 (key, key.and_then(|key| self.recall(key)))
             }
         };
-        self.asked.lock().unwrap_or_else(PoisonError::into_inner).extend(key);
+        lock(&self.asked).extend(key);
         if let Some(header) = known {
             return Ok(header);
         }
@@ -63,7 +64,7 @@ impl Headers {
             .map_err(|error| error.to_string())?;
         if let (Some(key), Ok(json)) = (key, serde_json::to_string(&header)) {
             let table = Table::default().with_values(HEADER, [json]);
-            self.fresh.lock().unwrap_or_else(PoisonError::into_inner).push((key, table));
+            lock(&self.fresh).push((key, table));
         }
         Ok(header)
     }

@@ -1,80 +1,21 @@
-//! One pass over a study: to compute what is missing, to plan that, or to read a result.
+//! The three uses of a pass: to compute what is missing, to plan that, and to read a result.
 
 use std::cell::{Cell, LazyCell};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::Serialize;
 
-use super::{Published, Reported, Study, TestUse};
+use super::{Published, Reported, Run, Scope, Study, TestUse};
 use crate::engine::{
     self, Cost, Engine, Entry, History, Left, Mode, Progress, Reason, Silent, StageId, State,
     Status, Tally, Usage,
 };
-use crate::stages::{
-    CaseOutcome, CaseRun, CohortRun, Outputs, Picture, SECONDS, Work, refusal_of_program,
-};
+use crate::stages::{CaseOutcome, SECONDS, Work, refusal_of_program};
 use crate::store::{Object, Store, WriteError};
 use crate::table::Table;
 
-/// The part of a study to work on. The default is all of it.
-#[derive(Default)]
-pub struct Scope {
-    pub(super) stages: Option<Vec<StageId>>,
-    pub(super) rows: Option<Vec<usize>>,
-    /// The most bytes for the work under way, if not all that the machine allows.
-    pub memory: Option<u64>,
-}
-
-impl Scope {
-    /// With only some cases, stages over the whole cohort are left out.
-    pub fn has_all_cases(&self) -> bool {
-        self.rows.is_none()
-    }
-
-    pub(super) fn limit_memory(&self, engine: &Engine) {
-        self.memory.into_iter().for_each(|bytes| engine.memory().set_limit(bytes));
-    }
-}
-
-/// What became of each task in the scope.
-pub struct Run<'a> {
-    pub study: &'a Study,
-    /// The stages in the scope.
-    pub stages: Vec<StageId>,
-    /// Their tasks, by stage and then by case.
-    pub log: Vec<Entry>,
-    /// Every result that the cache holds for the study as it now stands. Empty but after `run`.
-    pub results: Vec<Published>,
-    /// Likewise, the seconds that each final model took to fit. They are no part of any result.
-    pub training_seconds: Vec<(StageId, f64)>,
-    /// Likewise, the pictures of the cases in the scope.
-    pub pictures: Vec<Picture>,
-    /// Likewise, the models that were scored on held-out cases: in this run, and in all so far.
-    pub test_use: [TestUse; 2],
-    /// After `plan`, what each written stage with tasks to run would cost, if earlier tasks tell.
-    pub estimates: Vec<(StageId, Option<Cost>)>,
-}
-
 /// A task to run, and why.
 pub type Planned = (Entry, Vec<Reason>);
-
-/// A failure, told once however many tasks it stopped.
-#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct Problem {
-    pub stage: String,
-    pub case: Option<Arc<str>>,
-    pub cause: String,
-}
-
-impl std::fmt::Display for Problem {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match &self.case {
-            Some(case) => write!(out, "case `{case}` failed in `{}`: {}", self.stage, self.cause),
-            None => write!(out, "stage `{}` failed: {}", self.stage, self.cause),
-        }
-    }
-}
 
 impl Study {
     /// Computes what is missing. A case that fails is no error here: it shows in the log.
@@ -216,79 +157,6 @@ impl Study {
         }))
     }
 
-    pub fn problem(&self, Entry { task, status }: &Entry) -> Option<Problem> {
-        let Status::Failed(cause) = status else { return None };
-        Some(Problem {
-            stage: self.title(task.stage),
-            case: task.case.clone(),
-            cause: cause.clone(),
-        })
-    }
-
-    /// Stages outside the scope are still looked up, since their results may be current.
-    pub(super) fn pass(&self, engine: &Engine, scope: &Scope) -> (Vec<Outputs>, Vec<CaseOutcome>) {
-        let (mut outputs, cases) = (Vec::new(), self.pass_cases(engine, &self.rows_in(scope)));
-        // Tables of some cases would be of no use once the others are in.
-        if engine.has_left_work() {
-            return (outputs, cases);
-        }
-        for stage in &self.stages {
-            let run =
-                CohortRun { engine, deciding: &self.deciding, cases: &cases, earlier: &outputs };
-            outputs.push(match &stage.work {
-                Work::Cases(work) => work.gather(&run),
-                Work::Cohort(work) if scope.has_all_cases() => work.run(&run),
-                _ => Outputs::new(),
-            });
-        }
-        (outputs, cases)
-    }
-
-    pub(super) fn pass_cases(&self, engine: &Engine, rows: &[usize]) -> Vec<CaseOutcome> {
-        engine.progress().begin("cases", rows.len());
-        engine::in_lanes(rows.len(), |at| {
-            let outcome = CaseRun::through(&self.stages, engine, &self.cohort, rows[at]);
-            engine.progress().advance(outcome.worked);
-            engine.progress().passed(outcome.row);
-            outcome
-        })
-    }
-
-    /// The rows of the sheet in a scope.
-    pub fn rows_in(&self, scope: &Scope) -> Vec<usize> {
-        scope.rows.clone().unwrap_or_else(|| (0..self.cohort.sheet.ids().len()).collect())
-    }
-
-    fn covers(&self, scope: &Scope, stage: StageId) -> bool {
-        scope.stages.as_ref().is_none_or(|stages| stages.contains(&stage))
-            && (scope.has_all_cases() || !self.stages[stage.0].is_over_cohort())
-    }
-
-    pub(super) fn stages_in(&self, scope: &Scope) -> impl Iterator<Item = StageId> {
-        (0..self.stages.len()).map(StageId).filter(|&stage| self.covers(scope, stage))
-    }
-
-    pub(super) fn modes(&self, scope: &Scope, mode: Mode) -> Vec<Mode> {
-        (0..self.stages.len())
-            .map(|at| if self.covers(scope, StageId(at)) { mode } else { Mode::Read })
-            .collect()
-    }
-
-    fn conclude(&self, scope: &Scope, mut log: Vec<Entry>) -> Run<'_> {
-        let stages: Vec<_> = self.stages_in(scope).collect();
-        log.retain(|entry| stages.contains(&entry.task.stage));
-        Run {
-            study: self,
-            stages,
-            log,
-            results: Vec::new(),
-            training_seconds: Vec::new(),
-            pictures: Vec::new(),
-            test_use: Default::default(),
-            estimates: Vec::new(),
-        }
-    }
-
     fn stage_names(&self) -> Vec<String> {
         (0..self.stages.len()).map(|at| self.title(StageId(at))).collect()
     }
@@ -306,40 +174,4 @@ fn repeat_if_changed(engine: &Engine, cases: &[CaseOutcome]) -> bool {
         engine.repeat();
     }
     !changed.is_empty()
-}
-
-impl Run<'_> {
-    /// The first stage of each name in the scope.
-    pub fn written(&self) -> Vec<StageId> {
-        let mut written = self.stages.clone();
-        written.dedup_by_key(|id| &self.study.stages[id.0].name);
-        written
-    }
-
-    /// Of every stage with this one's name. A task that several designs share counts once.
-    pub fn tally(&self, stage: StageId) -> Tally {
-        let name = |id: StageId| &self.study.stages[id.0].name;
-        let first = self.stages.iter().find(|&&other| name(other) == name(stage)).unwrap_or(&stage);
-        let from = &self.log[self.log.partition_point(|entry| entry.task.stage < *first)..];
-        let entries = &from[..from.partition_point(|entry| name(entry.task.stage) == name(stage))];
-        if entries.last().is_none_or(|last| last.task.stage == *first) {
-            return Tally::of(entries);
-        }
-        let mut seen = std::collections::HashSet::new();
-        Tally::of(entries.iter().filter(|Entry { task, .. }| {
-            task.key().ok().is_none_or(|key| seen.insert((&task.case, key)))
-        }))
-    }
-
-    pub fn is_complete(&self) -> bool {
-        Tally::of(&self.log).is_complete()
-    }
-
-    pub fn problems(&self) -> Vec<Problem> {
-        indexmap::IndexSet::<_>::from_iter(
-            self.log.iter().filter_map(|entry| self.study.problem(entry)),
-        )
-        .into_iter()
-        .collect()
-    }
 }

@@ -3,7 +3,7 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::Spec;
+use super::load::Spec;
 
 fn declared() -> Value {
     SchemaSettings::draft07().into_generator().into_root_schema_for::<Spec>().to_value()

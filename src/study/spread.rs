@@ -89,7 +89,7 @@ impl Study {
         self.in_share(scope, rows.is_empty().then_some(&share), progress, |engine| {
             match rows.is_empty() {
                 true => _ = self.pass(engine, scope),
-                false => _ = self.pass_cases(engine, &rows),
+                false => _ = self.work_through(engine, &rows),
             }
             engine.costs()
         })

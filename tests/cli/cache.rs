@@ -107,6 +107,27 @@ fn a_new_case_has_only_its_own_piece_of_the_cohort_read_again() {
     assert!(project.files("results/study") == project.files("cold/out"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_long_run_counts_every_task_and_tries_a_failure_once() {
+    let project = many(150, 150);
+    // It notes each call, and fails on the third.
+    project.write("tool.sh", "echo >>calls; [ $(wc -l <calls) != 3 ] && cp scans/mask.nii \"$2\"");
+    project.edit(
+        "study.yaml",
+        "column: mask",
+        "program: {run: [sh, tool.sh, '{image}', '{mask}']}",
+    );
+    let run = project.pleura("run study.yaml --allow-programs --threads 1 --json").ends(1);
+    assert_eq!(project.read("calls").len(), 150);
+    assert_eq!(run.count("computed", ["lesion", "features"]), [149, 149]);
+    assert_eq!([run.total("failed"), run.total("waiting"), run.total("cached")], [1, 1, 0]);
+    assert_eq!(run.stderr.matches("failed in `lesion`").count(), 1);
+
+    let again = project.pleura("run study.yaml --allow-programs --json").ends(0);
+    assert_eq!(again.count("computed", ["lesion", "features"]), [1, 1]);
+}
+
 #[test]
 fn a_limit_on_memory_changes_no_result() {
     let project = Project::small();

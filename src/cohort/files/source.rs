@@ -3,9 +3,10 @@
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::MOST_BYTES;
+use crate::panics::lock;
 
 trait Store: Read + Seek + Send {}
 
@@ -67,7 +68,7 @@ impl Source {
 
 impl Read for Source {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut store = lock(&self.store);
         store.seek(SeekFrom::Start(self.place))?;
         let room = self.length.saturating_sub(self.place).min(buffer.len() as u64);
         let length = store.read(&mut buffer[..room as usize])?;
