@@ -2,7 +2,6 @@
 
 use rayon::prelude::*;
 
-use crate::image::morphology::widened;
 use crate::image::{Bounds, Grid, Orientation, Region, Scan, Span, Volume, Voxel};
 use crate::with_volume;
 
@@ -24,8 +23,7 @@ impl Thorax {
         let lungs = lungs.each_ref().map(|lung| lung.reoriented(Orientation::LPS));
         let tight = lungs.iter().filter_map(Region::bounds).reduce(Bounds::union);
         let margin = [0, 1, 2].map(|axis| (MARGIN[axis] / whole.spacing[axis]) as usize);
-        let bounds =
-            widened(tight.unwrap_or(Bounds { start: [0; 3], end: [1; 3] }), margin, &whole);
+        let bounds = tight.unwrap_or(Bounds { start: [0; 3], end: [1; 3] }).grown(margin, &whole);
         let grid = Grid::axial(bounds.size(), whole.spacing);
 
         let turned = scan.grid().orientation() != Orientation::LPS;

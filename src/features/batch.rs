@@ -12,7 +12,6 @@ use super::resegment::Masks;
 use super::subject::{self, Layouts};
 use super::{Convention, Error, Failed, Family, Features, Request, Settings};
 use crate::image::filter::{Filter, Workspace};
-use crate::image::morphology::widened;
 use crate::image::{Bounds, Region, Scan};
 
 /// Images are computed side by side only while together they need about this many bytes. That suits
@@ -128,14 +127,14 @@ fn plan<'a>(
     requests: impl Iterator<Item = (usize, &'a Request<'a>)>,
     layouts: &'a [Layout<'a>],
 ) -> Vec<Image<'a>> {
-    let whole = Bounds { start: [0; 3], end: scan.grid().size };
+    let whole = Bounds::of(scan.grid());
     let mut groups: Vec<((Filter, Bounds), Vec<_>)> = Vec::new();
     for (index, request) in requests {
         let crop = request.crop.filter(|_| request.filter.depends_on_crop());
         // With or without peaks, so that asking for them changes no other value.
         let reach = request.settings.convention == Convention::Ibsi;
         let margin = |spacing: f64| usize::from(reach) * ((Sphere::RADIUS / spacing) as usize + 1);
-        let crop = crop.map(|crop| widened(crop, scan.grid().spacing.map(margin), scan.grid()));
+        let crop = crop.map(|crop| crop.grown(scan.grid().spacing.map(margin), scan.grid()));
         let key = (request.filter, crop.unwrap_or(whole));
         match groups.iter_mut().find(|(known, _)| *known == key) {
             Some((_, group)) => group.push((index, request)),

@@ -14,11 +14,8 @@ use super::levels::Levels;
 use super::measure::Guard;
 use super::samples::Samples;
 use super::{Binning, Convention, Error, Family, Features, Settings};
-use crate::image::Region;
 use crate::image::filter::{Response, Rows};
-
-/// Where IBSI's bins of fixed width start in a scan, unless the settings say otherwise. In HU.
-const AIR: f64 = -1000.0;
+use crate::image::{AIR, Region};
 
 #[derive(Clone, Copy)]
 pub struct Image<'a> {
@@ -149,9 +146,10 @@ impl<'a> Subject<'a> {
             (Convention::Pyradiomics, Binning::Count(count)) => {
                 Bins::of_histogram(*range, count, matches!(samples.rows, Rows::F32(_)))
             }
-            (Convention::Ibsi, Binning::Width(width)) if self.image.original => {
-                Bins::even(self.settings.bin_start.or(self.limits()[0]).unwrap_or(AIR), width)
-            }
+            (Convention::Ibsi, Binning::Width(width)) if self.image.original => Bins::even(
+                self.settings.bin_start.or(self.limits()[0]).unwrap_or(AIR.into()),
+                width,
+            ),
             (Convention::Ibsi, Binning::Width(width)) => Bins::even(range.0, width),
             (Convention::Ibsi, Binning::Count(count)) => Bins::dividing(*range, count),
         }

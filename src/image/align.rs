@@ -67,7 +67,7 @@ impl Grid {
     /// Refuses what [`Region::onto`] would refuse for any region of this grid.
     pub fn check_place_on(&self, scan: &Self) -> Result<(), AlignError> {
         self.check_origin(scan)?;
-        let cover = Mapping::between(self, scan).cover(Bounds { start: [0; 3], end: self.size });
+        let cover = Mapping::between(self, scan).cover(Bounds::of(self));
         match (0..3).any(|axis| cover.start[axis] >= cover.end[axis]) {
             true => Err(Cause::Outside.between(self, scan)),
             false => Ok(()),

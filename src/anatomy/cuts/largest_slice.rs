@@ -23,7 +23,7 @@ pub fn largest_slice(region: &Region, plane: Plane) -> Region {
     let counts = region.profile(axis);
     let rank = |&at: &usize| (counts[at], if last_wins { at } else { counts.len() - at });
     let best = (0..counts.len()).max_by_key(rank).unwrap_or(0);
-    let mut layer = Bounds { start: [0; 3], end: grid.size };
+    let mut layer = Bounds::of(&grid);
     (layer.start[axis], layer.end[axis]) = (best, best + 1);
     region.intersection(&Region::filling(grid, layer))
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::image::morphology::Within;
+use super::attached;
 use crate::image::{Region, Scan};
 use crate::with_volume;
 
@@ -32,9 +32,7 @@ impl Threshold {
     pub fn lungs(self, scan: &Scan, lungs: &[Region; 2]) -> [Region; 2] {
         let dark = with_volume!(scan, volume => Region::of(volume, |hu| is_below(hu, self.0)));
         let side = |lung: &Region, other: &Region| {
-            let near = lung.dilated(LEEWAY).without(other).intersection(&dark);
-            let pieces = near.components(Within::Volume);
-            Region::union(*scan.grid(), pieces.iter().filter(|piece| piece.overlaps(lung)))
+            attached(&lung.dilated(LEEWAY).without(other).intersection(&dark), lung)
         };
         let (right, left) =
             rayon::join(|| side(&lungs[0], &lungs[1]), || side(&lungs[1], &lungs[0]));

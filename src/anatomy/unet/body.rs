@@ -12,7 +12,7 @@ const TISSUE_HU: f64 = -500.0;
 pub fn bounds(size: [usize; 2], hu: &dyn Fn(usize, usize) -> f64) -> Bounds {
     let grid = Grid::axial([SIDE, SIDE, 1], [1.0; 3]);
     let small = Volume::new(grid, zoom::nearest(size, [SIDE; 2], hu));
-    let all = Region::filling(grid, Bounds { start: [0; 3], end: grid.size });
+    let all = Region::filling(grid, Bounds::of(&grid));
     let inner = Region::filling(grid, Bounds { start: [1, 1, 0], end: [SIDE - 1, SIDE - 1, 1] });
     // Here, beyond the edge of the slice is background.
     let erode = |region: Region| region.eroded(1.0).intersection(&inner);
@@ -26,5 +26,5 @@ pub fn bounds(size: [usize; 2], hu: &dyn Fn(usize, usize) -> f64) -> Bounds {
     let grid = Grid::axial([size[0], size[1], 1], [1.0; 3]);
     let body = zoom::nearest([SIDE; 2], size, |x, y| body.values()[y * SIDE + x]);
     let pieces = Region::of(&Volume::new(grid, body), |on| on == 1).pieces_touching_at_corners();
-    pieces.first().and_then(Region::bounds).unwrap_or(Bounds { start: [0; 3], end: grid.size })
+    pieces.first().and_then(Region::bounds).unwrap_or(Bounds::of(&grid))
 }

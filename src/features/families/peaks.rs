@@ -4,12 +4,11 @@ use super::table::{Feature, Part};
 use crate::features::measure::{Peaks, Sphere};
 use crate::features::subject::Subject;
 use crate::image::Region;
-use crate::image::morphology::widened;
 
 pub fn compute(subject: &Subject, parts: &[Part]) -> Vec<f64> {
     let values = subject.values();
     let (layout, grid) = (values.samples.layout, subject.whole.region.grid());
-    let mut around = Region::filling(*grid, widened(layout.bounds, Sphere::new(grid).reach, grid));
+    let mut around = Region::filling(*grid, layout.bounds.grown(Sphere::new(grid).reach, grid));
     if let Some(cover) = subject.image.cover {
         around = around.intersection(cover);
     }

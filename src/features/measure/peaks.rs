@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use crate::features::samples::{Samples, load};
 use crate::image::filter::Rows;
-use crate::image::morphology::widened;
 use crate::image::{Bounds, Grid, Region, Span};
 
 /// So many neighbouring spheres are summed at once.
@@ -57,7 +56,7 @@ impl Peaks {
     pub fn new(samples: &Samples, maximum: f64, around: &Region, values: &Rows) -> Option<Self> {
         let (bounds, grid) = (samples.layout.bounds, around.grid());
         let sphere = Sphere::new(grid);
-        let frame = widened(bounds, sphere.reach, grid);
+        let frame = bounds.grown(sphere.reach, grid);
         let stride = frame.size()[0] + 2 * sphere.reach[0] + 1 + RUN;
         let search = Search { samples, maximum, around, values, sphere, frame, stride };
         let slabs = (bounds.start[2]..bounds.end[2]).into_par_iter().step_by(SLAB);

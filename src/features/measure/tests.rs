@@ -179,8 +179,7 @@ fn peaks_follow_their_definition() {
             near.iter().sum::<f64>() / near.len() as f64
         };
         let (maximum, grid) = (samples.range().unwrap().1, scan.grid());
-        let frame =
-            crate::image::morphology::widened(samples.layout.bounds, Sphere::new(grid).reach, grid);
+        let frame = samples.layout.bounds.grown(Sphere::new(grid).reach, grid);
         let (around, scan) = (Region::filling(*grid, frame), Scan::I16(scan.clone()));
         let found =
             Peaks::new(samples, maximum, &around, &Response::Scan(&scan).rows(&around)).unwrap();

@@ -3,15 +3,14 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::image::Orientation;
+use crate::image::testing::positions;
 
 fn scan() -> Grid {
     Grid { origin: [-7.3, -6.1, -11.7], ..Grid::axial([20, 18, 12], [0.7, 0.8, 2.0]) }
 }
 
 fn indices(grid: &Grid) -> impl Iterator<Item = [f64; 3]> {
-    let [width, height, _] = grid.size;
-    (0..grid.voxel_count())
-        .map(move |at| [at % width, at / width % height, at / width / height].map(|i| i as f64))
+    positions(grid).map(|at| at.map(|index| index as f64))
 }
 
 fn region_where(grid: Grid, inside: impl Fn([f64; 3]) -> bool) -> Region {

@@ -1,6 +1,5 @@
 //! Dilation, erosion and closing by a ball, exact in Euclidean distance and 64 voxels at a time.
 
-use super::sets::widened;
 use crate::image::{Bounds, Grid, Region, Span};
 
 impl Region {
@@ -9,7 +8,7 @@ impl Region {
         let Some(bounds) = self.bounds() else { return self.clone() };
         let ball = Ball::new(self.grid(), radius);
         let dilated = Bits::new(self, bounds, ball.reach).dilated(&ball);
-        dilated.region(self.grid(), widened(bounds, ball.reach, self.grid()))
+        dilated.region(self.grid(), bounds.grown(ball.reach, self.grid()))
     }
 
     /// The voxels further than `radius` from the background. The edge of the grid does not erode.

@@ -8,5 +8,4 @@ mod tests;
 mod watershed;
 
 pub use components::Within;
-pub use sets::widened;
 pub use watershed::watershed;

@@ -45,14 +45,6 @@ impl Region {
     /// The rest of the region's box, widened by `margin` voxels as far as the grid goes.
     pub(super) fn surroundings(&self, margin: [usize; 3]) -> Self {
         let Some(bounds) = self.bounds() else { return self.clone() };
-        Self::filling(*self.grid(), widened(bounds, margin, self.grid())).without(self)
-    }
-}
-
-/// The box with `margin` more voxels on each side, as far as the grid goes.
-pub fn widened(bounds: Bounds, margin: [usize; 3], grid: &Grid) -> Bounds {
-    Bounds {
-        start: std::array::from_fn(|axis| bounds.start[axis].saturating_sub(margin[axis])),
-        end: std::array::from_fn(|axis| (bounds.end[axis] + margin[axis]).min(grid.size[axis])),
+        Self::filling(*self.grid(), bounds.grown(margin, self.grid())).without(self)
     }
 }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::image::testing::positions;
 
 const ALL: Limits = Limits { noise: 10.0, shift: 1.5, rotate: 25.0, grow: 0.0 };
 
@@ -7,10 +8,8 @@ fn grid() -> Grid {
 }
 
 fn volume(value: impl Fn([f64; 3]) -> f64) -> Volume<f64> {
-    let [width, height, _] = grid().size;
-    let index = |at: usize| [at % width, at / width % height, at / width / height];
-    let at = |at| value(grid().position(index(at).map(|it| it as f64)));
-    Volume::new(grid(), (0..grid().voxel_count()).map(at).collect())
+    let at = |index: [usize; 3]| value(grid().position(index.map(|it| it as f64)));
+    Volume::new(grid(), positions(&grid()).map(at).collect())
 }
 
 /// The square of the distance in millimetres from a point beside the middle.

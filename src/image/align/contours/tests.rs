@@ -3,16 +3,15 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::image::Volume;
+use crate::image::testing::positions;
 
 fn grid() -> Grid {
     Grid { origin: [-9.0, -11.0, -10.0], ..Grid::axial([27, 24, 15], [0.7, 0.9, 1.5]) }
 }
 
 fn centres(grid: Grid, inside: impl Fn(Point) -> bool + Sync) -> Region {
-    let [width, height, _] = grid.size;
-    let index = |at: usize| [at % width, at / width % height, at / width / height];
-    let positions = (0..grid.voxel_count()).map(|at| grid.position(index(at).map(|i| i as f64)));
-    Region::of(&Volume::new(grid, positions.collect()), inside)
+    let centres = positions(&grid).map(|at| grid.position(at.map(|index| index as f64)));
+    Region::of(&Volume::new(grid, centres.collect()), inside)
 }
 
 fn square(half: f64, z: f64) -> Vec<Point> {

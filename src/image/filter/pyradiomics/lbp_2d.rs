@@ -10,7 +10,7 @@ use crate::image::filter::engines::block::Margin;
 use crate::image::filter::{Convention, Filter, Input, Method, Parameters, Response, Unfit};
 use crate::image::{Grid, Padding};
 
-pub(super) const MOST_RADIUS: f64 = 32.0;
+const MOST_RADIUS: f64 = 32.0;
 
 /// Codes which points on a circle around each voxel are at least as bright as it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,11 +48,16 @@ impl Parameters for Lbp2d {
         if self.method != Code::Uniform && self.samples.get() > 15 {
             return Err("more than 15 samples of an LBP need the method `uniform`".into());
         }
-        if self.radius.get() > MOST_RADIUS {
-            return Err(format!("the radius of an LBP is at most {MOST_RADIUS} voxels"));
-        }
+        check_radius(self.radius)?;
         Ok(vec![Filter::Lbp2d(*self)])
     }
+}
+
+pub(super) fn check_radius(radius: Positive) -> Result<(), String> {
+    if radius.get() > MOST_RADIUS {
+        return Err(format!("the radius of an LBP is at most {MOST_RADIUS} voxels"));
+    }
+    Ok(())
 }
 
 impl Lbp2d {

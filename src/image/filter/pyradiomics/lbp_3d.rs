@@ -4,7 +4,7 @@ use rustfft::num_complex::Complex64;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::lbp_2d::MOST_RADIUS;
+use super::lbp_2d::check_radius;
 use super::sphere::{harmonics, icosphere};
 use crate::bounded::{Count, Positive};
 use crate::image::filter::engines::block::{Block, Margin};
@@ -44,9 +44,7 @@ impl Default for Lbp3d {
 impl Parameters for Lbp3d {
     fn filters(&self, _: Convention) -> Result<Vec<Filter>, String> {
         let (radius, subdivisions) = (self.radius, self.subdivisions.get());
-        if radius.get() > MOST_RADIUS {
-            return Err(format!("the radius of an LBP is at most {MOST_RADIUS} voxels"));
-        }
+        check_radius(radius)?;
         let degrees = (0..self.levels.get()).map(Some).chain([None]);
         Ok(degrees.map(|degree| Filter::Lbp3d(Measure { radius, subdivisions, degree })).collect())
     }

@@ -4,13 +4,12 @@ use std::f64::consts::PI;
 
 use rustfft::num_complex::Complex64;
 
-use crate::image::vector::{difference, length};
+use crate::image::vector::{difference, length, unit};
 
 type Point = [f64; 3];
 
 /// The corners of an icosahedron on the unit sphere, with each face split in four `splits` times.
 pub(super) fn icosphere(splits: usize) -> Vec<Point> {
-    let unit = |point: Point| point.map(|x| x / length(point) + 0.0);
     let golden = (1.0 + 5.0_f64.sqrt()) / 2.0;
     let signs = [[1.0, golden], [1.0, -golden], [-1.0, golden], [-1.0, -golden]];
     let corners = signs.iter().flat_map(|&[a, b]| [[a, b, 0.0], [0.0, a, b], [b, 0.0, a]]);
