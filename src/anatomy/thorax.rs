@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::image::{Bounds, Grid, Orientation, Region, Scan, Span, Volume, Voxel};
+use crate::image::{Bounds, Grid, Orientation, Region, Scan, Volume, Voxel};
 use crate::with_volume;
 
 /// The margin in mm along each axis. The first keeps the trachea beside a single lung.
@@ -29,10 +29,9 @@ impl Thorax {
         let turned = scan.grid().orientation() != Orientation::LPS;
         let upright = turned.then(|| scan.reoriented(Orientation::LPS));
         let values = with_volume!(upright.as_ref().unwrap_or(scan), volume => crop(volume, bounds));
-        let back = bounds.start.map(|voxels| -(voxels as i32));
         Self {
             hu: Volume::new(grid, values),
-            lungs: lungs.map(|lung| shifted(&lung, grid, back)),
+            lungs: lungs.map(|lung| lung.cropped(grid, bounds.start)),
             scan: *scan.grid(),
             start: bounds.start,
         }
@@ -41,8 +40,7 @@ impl Thorax {
     /// A region of the box, on the scan's own grid.
     pub fn restore(&self, region: &Region) -> Region {
         let whole = self.scan.reoriented(Orientation::LPS);
-        let upright = shifted(region, whole, self.start.map(|voxels| voxels as i32));
-        Region::from_spans(self.scan, upright.reoriented(self.scan.orientation()).spans().to_vec())
+        region.shifted(whole, self.start.map(|voxels| voxels as isize)).turned_back(&self.scan)
     }
 
     /// The patient coordinates of a point, given in mm from the box's first voxel.
@@ -80,16 +78,6 @@ fn crop<T: Voxel>(volume: &Volume<T>, bounds: Bounds) -> Vec<i16> {
         }
     });
     values
-}
-
-fn shifted(region: &Region, grid: Grid, [dx, dy, dz]: [i32; 3]) -> Region {
-    let spans = region.spans().iter().map(|span| Span {
-        z: span.z.wrapping_add_signed(dz),
-        y: span.y.wrapping_add_signed(dy),
-        start: span.start.wrapping_add_signed(dx),
-        end: span.end.wrapping_add_signed(dx),
-    });
-    Region::from_spans(grid, spans.collect())
 }
 
 /// Mixes each value with those `step` before and after it. Rows end in the margin, so they may wrap.

@@ -5,8 +5,6 @@ mod polygon;
 
 use std::array;
 
-use rayon::prelude::*;
-
 use super::vector::{cross, determinant, difference, dot, length};
 use super::{Bounds, Grid, Region, Span, Volume};
 pub use contours::{ContourError, Contours, Filled};
@@ -55,11 +53,10 @@ impl Region {
         if !turned.spans().iter().all(|span| mapping.lands_inside(span)) {
             return Err(Cause::Outside.between(self.grid(), grid));
         }
-        let spans = match mapping.whole_shift() {
-            Some(shift) => turned.spans().iter().map(|span| shifted(span, shift)).collect(),
+        Ok(match mapping.whole_shift() {
+            Some(shift) => turned.shifted(*grid, shift.map(|by| by as isize)),
             None => resampled(&turned, &mapping),
-        };
-        Ok(Self::from_spans(*grid, spans))
+        })
     }
 }
 
@@ -180,16 +177,10 @@ fn corners(low: [f64; 3], high: [f64; 3]) -> impl Iterator<Item = [f64; 3]> {
     (0..8).map(move |bits: usize| array::from_fn(|axis| [low, high][bits >> axis & 1][axis]))
 }
 
-fn shifted(span: &Span, [x, y, z]: [f64; 3]) -> Span {
-    let add = |index: u32, by: f64| (f64::from(index) + by) as u32;
-    Span { z: add(span.z, z), y: add(span.y, y), start: add(span.start, x), end: add(span.end, x) }
-}
-
-fn resampled(region: &Region, mapping: &Mapping) -> Vec<Span> {
+fn resampled(region: &Region, mapping: &Mapping) -> Region {
     // A centre midway between two voxels takes the later one, however the header was rounded.
     const HALF_UP: f64 = 0.501;
-    let Some(bounds) = region.bounds() else { return Vec::new() };
-    let Bounds { start, end } = mapping.cover(bounds);
+    let Some(bounds) = region.bounds() else { return Region::empty(mapping.to) };
     let (old, back) = (&mapping.from, Mapping::between(&mapping.to, &mapping.from));
     let labels = Volume::labelling(*old, [region]);
     let inside = |index: [usize; 3]| {
@@ -197,20 +188,7 @@ fn resampled(region: &Region, mapping: &Mapping) -> Vec<Span> {
         (0..3).all(|axis| (0.0..old.size[axis] as f64).contains(&at[axis]))
             && labels.values()[old.offset(at.map(|at| at as usize))] != 0
     };
-    let slices = (start[2]..end[2]).into_par_iter().flat_map_iter(|z| {
-        let mut spans: Vec<Span> = Vec::new();
-        for y in start[1]..end[1] {
-            for x in (start[0]..end[0]).filter(|&x| inside([x, y, z])) {
-                let [x, y, z] = [x, y, z].map(|index| index as u32);
-                match spans.last_mut() {
-                    Some(last) if (last.y, last.end) == (y, x) => last.end += 1,
-                    _ => spans.push(Span { z, y, start: x, end: x + 1 }),
-                }
-            }
-        }
-        spans
-    });
-    slices.collect()
+    Region::of_indices(mapping.to, mapping.cover(bounds), inside)
 }
 
 #[cfg(test)]

@@ -51,7 +51,7 @@ impl Mask {
     /// The voxels of `label`. Without a label, those of the only non-zero value, or none at all.
     pub fn region(&self, label: Option<f64>) -> Result<Region, MaskError> {
         match (label, self.regions.as_slice()) {
-            (None, []) => Ok(Region::from_spans(self.grid, Vec::new())),
+            (None, []) => Ok(Region::empty(self.grid)),
             (None, [(_, only)]) => Ok(only.clone()),
             (None, _) => Err(MaskError::Several(self.values())),
             (Some(label), regions) => {

@@ -188,6 +188,12 @@ impl Region {
         });
         Self::from_spans(grid, spans.collect())
     }
+
+    /// From a reoriented copy of `grid`, back onto `grid` itself. Turning there and back would round
+    /// its origin.
+    pub fn turned_back(&self, grid: &Grid) -> Self {
+        self.reoriented(grid.orientation()).with_grid(*grid)
+    }
 }
 
 #[cfg(test)]

@@ -41,6 +41,10 @@ pub struct Region {
 }
 
 impl Region {
+    pub fn empty(grid: Grid) -> Self {
+        Self { grid, spans: Vec::new() }
+    }
+
     /// The spans may come in any order, and may overlap.
     pub fn from_spans(grid: Grid, mut spans: Vec<Span>) -> Self {
         spans.retain(|span| span.start < span.end);
@@ -76,10 +80,54 @@ impl Region {
         Self { grid, spans: spans.collect() }
     }
 
+    /// The voxels of `window` whose index passes `inside`.
+    pub(super) fn of_indices(
+        grid: Grid,
+        window: Bounds,
+        inside: impl Fn([usize; 3]) -> bool + Sync,
+    ) -> Self {
+        let slices = window.along(2).into_par_iter().flat_map_iter(|z| {
+            let mut spans: Vec<Span> = Vec::new();
+            for y in window.along(1) {
+                for x in window.along(0).filter(|&x| inside([x, y, z])) {
+                    let [x, y, z] = [x, y, z].map(|index| index as u32);
+                    match spans.last_mut() {
+                        Some(last) if (last.y, last.end) == (y, x) => last.end += 1,
+                        _ => spans.push(Span { z, y, start: x, end: x + 1 }),
+                    }
+                }
+            }
+            spans
+        });
+        Self { grid, spans: slices.collect() }
+    }
+
     /// Every voxel that lies in one of `regions`, which share `grid`.
     pub fn union<'a>(grid: Grid, regions: impl IntoIterator<Item = &'a Self>) -> Self {
         let spans = regions.into_iter().flat_map(|region| region.spans.iter().copied());
         Self::from_spans(grid, spans.collect())
+    }
+
+    /// The same voxel indices on another grid.
+    pub fn with_grid(self, grid: Grid) -> Self {
+        Self { grid, ..self }
+    }
+
+    /// On `grid`, with `by` added to every index. No voxel may leave that grid.
+    pub fn shifted(&self, grid: Grid, by: [isize; 3]) -> Self {
+        let add = |index: u32, axis: usize| index.wrapping_add_signed(by[axis] as i32);
+        let spans = self.spans.iter().map(|span| Span {
+            z: add(span.z, 2),
+            y: add(span.y, 1),
+            start: add(span.start, 0),
+            end: add(span.end, 0),
+        });
+        Self { grid, spans: spans.collect() }
+    }
+
+    /// On `grid`, a box around the region whose first voxel is `corner`.
+    pub fn cropped(&self, grid: Grid, corner: [usize; 3]) -> Self {
+        self.shifted(grid, corner.map(|index| -(index as isize)))
     }
 
     pub fn grid(&self) -> &Grid {

@@ -64,7 +64,7 @@ pub fn grow(hu: &Volume<i16>, lungs: &Region, seed: &Region) -> Vec<Ring> {
         let (leak, airway) = feeds[index];
         let tainted = (ring.leaks || leak) && !airway && ring.voxels.without(lungs).is_empty();
         if tainted {
-            ring.voxels = Region::union(grid, []);
+            ring.voxels = Region::empty(grid);
         }
         if let Some(parent) = ring.parent {
             feeds[parent] = (feeds[parent].0 || tainted, feeds[parent].1 || !tainted);

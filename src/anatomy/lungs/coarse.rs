@@ -63,7 +63,7 @@ impl Coarse {
     /// than the blocks and has none of their steps. Its `opacities` fill their blocks.
     pub fn refine(&self, lung: &Region, opacities: &Region) -> Region {
         let Some(bounds) = lung.bounds().filter(|_| self.block != [1; 3]) else {
-            return Region::from_spans(self.fine, lung.spans().to_vec());
+            return lung.clone().with_grid(self.fine);
         };
         let (grid, depths) = (self.volume.grid(), self.depths(lung, opacities));
         let [columns, rows, slices] = [0, 1, 2].map(|axis| {

@@ -32,8 +32,8 @@ pub fn lungs(scan: &Scan) -> Result<[Region; 2], Error> {
         return Err(Error::Spacing(scan.grid().spacing));
     }
     // Working in one voxel order makes even ties fall alike for every order.
-    let order = scan.grid().orientation();
-    let upright = (order != Orientation::LPS).then(|| scan.reoriented(Orientation::LPS));
+    let turned = scan.grid().orientation() != Orientation::LPS;
+    let upright = turned.then(|| scan.reoriented(Orientation::LPS));
     let coarse = with_volume!(upright.as_ref().unwrap_or(scan), volume => Coarse::new(volume));
     drop(upright);
     let hu = coarse.volume();
@@ -64,8 +64,7 @@ pub fn lungs(scan: &Scan) -> Result<[Region; 2], Error> {
     let (right, left) =
         rayon::join(|| complete(&right, &left, -1.0), || complete(&left, &right, 1.0));
     let left = left.without(&right);
-    Ok([right, left]
-        .map(|lung| Region::from_spans(*scan.grid(), lung.reoriented(order).spans().to_vec())))
+    Ok([right, left].map(|lung| lung.turned_back(scan.grid())))
 }
 
 /// The pieces of `region` that hold some of `lung`.

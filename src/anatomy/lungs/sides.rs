@@ -51,7 +51,7 @@ pub fn single(lung: &Region, body: &Region) -> Option<[Region; 2]> {
     let (inner, outer) = (lung.bounds()?, body.bounds()?);
     let beside = [inner.start[0].abs_diff(outer.start[0]), inner.end[0].abs_diff(outer.end[0])];
     let lead = (beside[1] as f64 - beside[0] as f64) * lung.grid().spacing[0];
-    let mut lungs = [(); 2].map(|()| Region::from_spans(*lung.grid(), Vec::new()));
+    let mut lungs = [(); 2].map(|()| Region::empty(*lung.grid()));
     lungs[usize::from(lead < 0.0)] = lung.clone();
     (lead.abs() > EMPTY_SIDE && lung.millilitres() > SMALLEST_SINGLE).then_some(lungs)
 }

@@ -65,9 +65,5 @@ fn regions(labels: &Volume<u8>, classes: usize) -> Vec<Region> {
 
 /// Regions of the reoriented scan, back on the scan's own grid.
 fn stored_like(scan: &Scan, regions: &[Region]) -> Vec<Region> {
-    let grid = *scan.grid();
-    regions
-        .iter()
-        .map(|region| Region::union(grid, [&region.reoriented(grid.orientation())]))
-        .collect()
+    regions.iter().map(|region| region.turned_back(scan.grid())).collect()
 }

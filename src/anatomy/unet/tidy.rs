@@ -24,7 +24,7 @@ pub fn tidy(classes: &[Region], spare: Option<&Region>) -> Vec<Region> {
     let cubes = Grid::axial(grid.size, [1.0; 3]);
     let mut pieces = Vec::new();
     for (class, region) in classes.iter().chain(spare).enumerate() {
-        let parts = Region::union(cubes, [region]).pieces_touching_at_corners().into_iter();
+        let parts = region.clone().with_grid(cubes).pieces_touching_at_corners().into_iter();
         pieces.extend(parts.map(|voxels| Piece { class, size: voxels.voxel_count(), voxels }));
     }
     pieces.sort_by_key(|piece| piece.voxels.spans()[0]);
@@ -34,7 +34,7 @@ pub fn tidy(classes: &[Region], spare: Option<&Region>) -> Vec<Region> {
         let parts =
             Region::union(cubes, own.map(|piece| &piece.voxels)).pieces_touching_at_corners();
         let largest = parts.into_iter().max_by_key(Region::voxel_count);
-        largest.map_or_else(|| Region::union(cubes, []), filled)
+        largest.map_or_else(|| Region::empty(cubes), filled)
     });
     regions(&Volume::labelling(grid, &Vec::from_iter(whole)), classes.len() + 1)
 }
@@ -79,7 +79,7 @@ fn join_strays(pieces: &mut [Piece], spare: usize, grid: Grid) -> Vec<usize> {
         let Some((to, _)) = contacts.into_iter().rev().max_by_key(|&(_, count)| count) else {
             continue;
         };
-        let voxels = std::mem::replace(&mut pieces[at].voxels, Region::union(grid, []));
+        let voxels = std::mem::replace(&mut pieces[at].voxels, Region::empty(grid));
         paint(&mut owners, &voxels, to);
         taken[to].push(voxels);
         if pieces[to].size == largest[pieces[to].class] {

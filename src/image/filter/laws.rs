@@ -10,7 +10,7 @@ use super::engines::separable::{Kernel, Separable};
 use super::mean::Mean;
 use super::{Convention, Filter, Input, Method, Parameters, Response, Unfit};
 use crate::bounded::Count;
-use crate::image::{Grid, Padding, Region, Scan, Span, Volume};
+use crate::image::{Grid, Padding, Region, Scan, Volume};
 
 /// Level, edge, spot, wave and ripple, before they are scaled to unit length.
 const KERNELS: [(&str, &[f64]); 8] = [
@@ -102,15 +102,8 @@ impl Laws {
             .par_chunks_mut(1 << 14)
             .for_each(|part| part.iter_mut().for_each(|x| *x = x.abs()));
 
-        let (grid, [x, y, z]) =
-            (Grid { size: bounds.size(), ..*grid }, bounds.start.map(|at| at as u32));
-        let moved = |span: &Span| Span {
-            z: span.z - z,
-            y: span.y - y,
-            start: span.start - x,
-            end: span.end - x,
-        };
-        let region = &Region::from_spans(grid, input.region.spans().iter().map(moved).collect());
+        let grid = Grid { size: bounds.size(), ..*grid };
+        let region = &input.region.cropped(grid, bounds.start);
         let scan = &Scan::F64(Volume::new(grid, magnitudes));
         average.separable().fill(Input { scan, region, ..input }, values);
     }

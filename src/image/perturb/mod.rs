@@ -5,10 +5,9 @@ use bytemuck::Zeroable;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Bounds, Grid, Region, Rounding, Scan, Span, Volume, Voxel};
+use super::{Bounds, Grid, Region, Rounding, Scan, Volume, Voxel};
 use crate::with_volume;
 
 /// The most that each kind of change may be.
@@ -161,20 +160,7 @@ impl Perturbation {
             let label = |x, y, z| f64::from(labels.values()[grid.offset([x, y, z])]);
             blend(zs, &|z| blend(ys, &|y| blend(xs, &|x| label(x, y, z)))) >= 0.5
         };
-        let slice = |z: usize| {
-            let mut spans = Vec::<Span>::new();
-            for y in window.along(1) {
-                for x in window.along(0).filter(|&x| is_inside([x, y, z])) {
-                    let [x, y, z] = [x, y, z].map(|index| index as u32);
-                    match spans.last_mut().filter(|last| (last.y, last.end) == (y, x)) {
-                        Some(last) => last.end += 1,
-                        None => spans.push(Span { z, y, start: x, end: x + 1 }),
-                    }
-                }
-            }
-            spans
-        };
-        Region::from_spans(*grid, window.along(2).into_par_iter().flat_map_iter(slice).collect())
+        Region::of_indices(*grid, window, is_inside)
     }
 }
 

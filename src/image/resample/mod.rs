@@ -67,7 +67,7 @@ impl Resampling {
         const HALF: f64 = 0.5 - 1e-9;
         let Some(shares) = &self.shares else { return region.clone() };
         let Some(bounds) = region.bounds().and_then(|bounds| touched(shares, bounds)) else {
-            return Region::from_spans(self.grid, Vec::new());
+            return Region::empty(self.grid);
         };
         let (window, labels) =
             (Window::new(shares, bounds), Volume::labelling(*region.grid(), [region]));

@@ -93,8 +93,7 @@ impl Contours {
         if traced {
             polygons.iter().for_each(|polygon| outline(polygon, &mut spans));
         }
-        let turned = Region::from_spans(grid, spans).reoriented(scan.orientation());
-        let region = Region::from_spans(*scan, turned.spans().to_vec());
+        let region = Region::from_spans(grid, spans).turned_back(scan);
         Ok(Filled {
             region,
             clipped,

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use super::separable::{Kernel, Separable, Term};
 use super::spectral::{Gains, Spectral};
 use crate::image::filter::{Input, Response};
-use crate::image::{Bounds, Grid, Padding, Region, Scan, Span, Volume};
+use crate::image::{Bounds, Grid, Padding, Region, Scan, Volume};
 use crate::with_volume;
 
 /// A voxel of the transform costs about 18 taps. The margin above that keeps double precision
@@ -46,14 +46,7 @@ impl Wide {
         input: Input<'a>,
         memory: &'a mut [f64],
     ) -> Response<'a> {
-        let [left, top, first] = self.part.start.map(|index| index as u32);
-        let moved = input.region.spans().iter().map(|span| Span {
-            z: span.z - first,
-            y: span.y - top,
-            start: span.start - left,
-            end: span.end - left,
-        });
-        let region = Region::from_spans(self.grid, moved.collect());
+        let region = input.region.cropped(self.grid, self.part.start);
         let scan = Scan::F32(with_volume!(input.scan, volume => self.cut(volume)));
         let part = Input { scan: &scan, region: &region, ..input };
         self.spectral.apply(part, &gains(terms, self.spectral.size), 0, memory);
