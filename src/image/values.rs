@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Bounds, Grid, Region, Scan, Volume, Voxel};
+use super::{Bounds, Region, Scan, Span, Volume, Voxel};
 use crate::with_volume;
 
 pub const AIR: i16 = -1000;
@@ -123,24 +123,6 @@ fn copied<T: Voxel, U: Zeroable + Send>(
     })
 }
 
-impl<T: Zeroable + Send> Volume<T> {
-    /// `fill` is given the y and z of each row of `window`.
-    pub(super) fn from_rows(
-        grid: Grid,
-        window: Bounds,
-        fill: impl Fn(usize, usize, &mut [T]) + Sync,
-    ) -> Self {
-        let mut values: Vec<T> = bytemuck::zeroed_vec(grid.voxel_count());
-        let slices = values.par_chunks_mut(grid.size[0] * grid.size[1]).enumerate();
-        slices.take(window.end[2]).skip(window.start[2]).for_each(|(z, slice)| {
-            window
-                .along(1)
-                .for_each(|y| fill(y, z, &mut slice[y * grid.size[0]..][window.along(0)]));
-        });
-        Self::new(grid, values)
-    }
-}
-
 fn sum<T: Voxel>(volume: &Volume<T>, term: impl Fn(f64) -> f64 + Sync) -> f64 {
     let part = |values: &[T]| values.iter().map(|&value| term(value.into())).sum::<f64>();
     volume.values().par_chunks(1 << 14).map(part).collect::<Vec<_>>().iter().sum()
@@ -164,7 +146,7 @@ fn padding<T: Voxel>(volume: &Volume<T>, window: Bounds) -> Region {
             let [first, last] = [window.start[0], window.end[0]];
             for [start, end] in [[first, left.min(last)], [first.max(width - right), last]] {
                 let [z, y, start, end] = [z, y, start, end].map(|index| index as u32);
-                spans.push(super::Span { z, y, start, end });
+                spans.push(Span { z, y, start, end });
             }
         }
     }

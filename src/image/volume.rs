@@ -1,6 +1,9 @@
 //! Values on a grid.
 
-use super::Grid;
+use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+use super::{Bounds, Grid};
 
 /// One value for each voxel of a grid, in the order of [`Grid::offset`].
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +32,24 @@ impl<T> Volume<T> {
 
     pub fn row(&self, y: usize, z: usize) -> &[T] {
         &self.values[self.grid.offset([0, y, z])..][..self.grid.size[0]]
+    }
+}
+
+impl<T: Zeroable + Send> Volume<T> {
+    /// `fill` is given the y and z of each row of `window`. The other voxels are 0.
+    pub(super) fn from_rows(
+        grid: Grid,
+        window: Bounds,
+        fill: impl Fn(usize, usize, &mut [T]) + Sync,
+    ) -> Self {
+        let mut values: Vec<T> = bytemuck::zeroed_vec(grid.voxel_count());
+        let slices = values.par_chunks_mut(grid.size[0] * grid.size[1]).enumerate();
+        slices.take(window.end[2]).skip(window.start[2]).for_each(|(z, slice)| {
+            window
+                .along(1)
+                .for_each(|y| fill(y, z, &mut slice[y * grid.size[0]..][window.along(0)]));
+        });
+        Self::new(grid, values)
     }
 }
 

@@ -1,3 +1,5 @@
+//! The airways of synthetic chests.
+
 use super::*;
 use crate::anatomy::lungs;
 use crate::anatomy::testing::{chest, edit, hu};

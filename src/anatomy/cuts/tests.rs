@@ -1,3 +1,5 @@
+//! Each cut against its definition, in every order of voxels.
+
 use clap::ValueEnum;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

@@ -1,3 +1,5 @@
+//! The lobes of synthetic chests.
+
 use super::*;
 use crate::anatomy::lungs;
 use crate::anatomy::testing::{assert_dice, chest, edit, hu};

@@ -1,3 +1,5 @@
+//! Masks on other grids than their scan: which are carried over, and which refused.
+
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 

@@ -1,3 +1,5 @@
+//! Perturbations of volumes whose moved values are known.
+
 use super::*;
 use crate::image::testing::positions;
 

@@ -1,3 +1,5 @@
+//! Contours of shapes whose voxels are known.
+
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
