@@ -91,7 +91,7 @@ impl Samples<'_> {
         results.collect()
     }
 
-    pub fn map_chunks<R: Send>(&self, map: impl Fn(&[f64]) -> R + Sync) -> Vec<R> {
+    fn map_chunks<R: Send>(&self, map: impl Fn(&[f64]) -> R + Sync) -> Vec<R> {
         let chunks = self.layout.chunks.par_iter().with_min_len(CHUNKS_PER_TASK);
         chunks.map_init(Vec::new, |buffer, chunk| map(self.load(chunk, buffer))).collect()
     }

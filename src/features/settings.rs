@@ -169,9 +169,11 @@ impl Settings {
 
     /// Refuses settings that are out of range or do not go together.
     pub fn check(&self) -> Result<(), Error> {
-        let need = |holds: bool, cause: &str| {
-            holds.then_some(()).ok_or_else(|| Error::Settings(cause.to_owned()))
-        };
+        self.check_ranges()?;
+        self.check_convention()
+    }
+
+    fn check_ranges(&self) -> Result<(), Error> {
         for binning in self.ivh_binning.into_iter().chain([self.binning]) {
             match binning {
                 Binning::Width(value) if value > 0.0 && value.is_finite() => {}
@@ -205,20 +207,20 @@ impl Settings {
         need(
             !self.aggregations.is_empty() && self.aggregations.is_sorted(),
             "list at least one aggregation, in order",
-        )?;
+        )
+    }
 
-        let (own, plain) = (self.convention, Self::new(self.convention));
+    /// Refuses what only the other convention has.
+    fn check_convention(&self) -> Result<(), Error> {
+        let own = self.convention;
         let name = if own == Convention::Ibsi { "ibsi" } else { "pyradiomics" };
         if let Some(family) = self.families.iter().find(|family| !family.belongs_to(own)) {
             let known = Family::ALL.into_iter().filter(|family| family.belongs_to(own));
             let known = crate::spelling::list(known.map(Family::name));
-            need(
-                false,
-                &format!(
-                    "the `{name}` convention has no family `{}`, but has {known}",
-                    family.name()
-                ),
-            )?;
+            let family = family.name();
+            let cause =
+                format!("the `{name}` convention has no family `{family}`, but has {known}");
+            return Err(Error::Settings(cause));
         }
         let foreign = match own {
             Convention::Ibsi => [
@@ -231,7 +233,7 @@ impl Settings {
             ],
             Convention::Pyradiomics => [
                 (
-                    self.aggregations != plain.aggregations,
+                    self.aggregations != Self::new(own).aggregations,
                     "`aggregation`; use `force_2d` or `weighting`",
                 ),
                 (
@@ -245,4 +247,8 @@ impl Settings {
             need(!used, &format!("the `{name}` convention has no {what}"))
         })
     }
+}
+
+fn need(holds: bool, cause: &str) -> Result<(), Error> {
+    holds.then_some(()).ok_or_else(|| Error::Settings(cause.to_owned()))
 }

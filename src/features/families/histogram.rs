@@ -14,16 +14,14 @@ pub fn compute(subject: &Subject, parts: &[Part]) -> Vec<f64> {
         (1..=highest).min_by(|&a, &b| counts[b].cmp(&counts[a]).then(off(a).total_cmp(&off(b))));
     let gradient = |level: usize| {
         let (before, after) = ((level - 1).max(1), (level + 1).min(highest));
-        (
-            (f64::from(counts[after]) - f64::from(counts[before])) / (after - before) as f64,
-            level as f64,
-        )
+        let change = f64::from(counts[after]) - f64::from(counts[before]);
+        Gradient { slope: change / (after - before) as f64, level: level as f64 }
     };
     let steepest = |sign: f64| {
         let gradients = (1..=highest).filter(|_| highest > 1).map(gradient);
-        let first =
-            gradients.reduce(|best, next| if sign * next.0 > sign * best.0 { next } else { best });
-        first.unwrap_or((f64::NAN, f64::NAN))
+        let first = gradients
+            .reduce(|best, next| if sign * next.slope > sign * best.slope { next } else { best });
+        first.unwrap_or(Gradient { slope: f64::NAN, level: f64::NAN })
     };
     let summary = Summary {
         median_deviation: levels.mean_of(|level| (level - raw.median).abs()),
@@ -42,10 +40,15 @@ pub struct Summary {
     levels: Distribution,
     median_deviation: f64,
     mode: f64,
-    /// The greatest gradient of the histogram, and the lowest level that has it.
-    rise: (f64, f64),
-    fall: (f64, f64),
+    /// The greatest gradient of the histogram, at the lowest level that has it.
+    rise: Gradient,
+    fall: Gradient,
     guard: Guard,
+}
+
+struct Gradient {
+    slope: f64,
+    level: f64,
 }
 
 #[rustfmt::skip]
@@ -69,8 +72,8 @@ pub const FEATURES: &[Feature<Summary>] = &[
     ("mode", "AMMC", "", "Mode", |s| s.mode),
     ("entropy", "TLU2", "", "Entropy", |s| s.guard.entropy(s.levels.probabilities())),
     ("uniformity", "BJ5W", "", "Uniformity", |s| s.levels.uniformity()),
-    ("max_grad", "12CE", "", "Maximum histogram gradient", |s| s.rise.0),
-    ("max_grad_g", "8E6O", "", "Maximum histogram gradient intensity", |s| s.rise.1),
-    ("min_grad", "VQB3", "", "Minimum histogram gradient", |s| s.fall.0),
-    ("min_grad_g", "RHQZ", "", "Minimum histogram gradient intensity", |s| s.fall.1),
+    ("max_grad", "12CE", "", "Maximum histogram gradient", |s| s.rise.slope),
+    ("max_grad_g", "8E6O", "", "Maximum histogram gradient intensity", |s| s.rise.level),
+    ("min_grad", "VQB3", "", "Minimum histogram gradient", |s| s.fall.slope),
+    ("min_grad_g", "RHQZ", "", "Minimum histogram gradient intensity", |s| s.fall.level),
 ];

@@ -7,13 +7,16 @@ use crate::features::subject::{Subject, Values};
 pub fn compute(subject: &Subject, parts: &[Part]) -> Vec<f64> {
     let Values { samples, range } = subject.unsegmented();
     let count = samples.layout.voxel_count as f64;
-    let sums = samples.sums(|value| {
+    let [sum, below_950, below_910, high] = samples.sums(|value| {
         let high = (-600.0..=-250.0).contains(&value);
         [value, f64::from(value < -950.0), f64::from(value < -910.0), f64::from(high)]
     });
+    let percent = |voxels: f64| 100.0 * voxels / count;
     let summary = Summary {
-        mean: sums[0] / count,
-        percent: [1, 2, 3].map(|which| 100.0 * sums[which] / count),
+        mean: sum / count,
+        laa950: percent(below_950),
+        laa910: percent(below_910),
+        haa: percent(high),
         p15: at_ranks(samples, *range, &[0.15 * (count - 1.0)])[0],
         millilitres: samples.layout.region.millilitres(),
     };
@@ -22,16 +25,18 @@ pub fn compute(subject: &Subject, parts: &[Part]) -> Vec<f64> {
 
 pub struct Summary {
     mean: f64,
-    percent: [f64; 3],
+    laa950: f64,
+    laa910: f64,
+    haa: f64,
     p15: f64,
     millilitres: f64,
 }
 
 #[rustfmt::skip]
 pub const FEATURES: &[Feature<Summary>] = &[
-    ("laa950", "", "", "Percent below -950 HU", |s| s.percent[0]),
-    ("laa910", "", "", "Percent below -910 HU", |s| s.percent[1]),
-    ("haa", "", "", "Percent from -600 to -250 HU", |s| s.percent[2]),
+    ("laa950", "", "", "Percent below -950 HU", |s| s.laa950),
+    ("laa910", "", "", "Percent below -910 HU", |s| s.laa910),
+    ("haa", "", "", "Percent from -600 to -250 HU", |s| s.haa),
     ("perc15", "", "", "15th percentile, in HU", |s| s.p15),
     ("mean_density", "", "", "Mean, in HU", |s| s.mean),
     ("volume", "", "", "Volume, in mL", |s| s.millilitres),

@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 use super::table::{Feature, Part};
 use crate::features::Convention;
 use crate::features::measure::Autocorrelation;
-use crate::features::shape::Shape;
+use crate::features::shape::{Hull, Shape};
 use crate::features::subject::{Subject, Values};
 use crate::image::Span;
 use crate::image::vector::{difference, length};
@@ -58,7 +58,7 @@ pub struct Summary {
     axes: [f64; 3],
     /// Of the box around the mesh.
     sides: [f64; 3],
-    hull: OnceCell<(f64, f64)>,
+    hull: OnceCell<Hull>,
     mean: f64,
     /// From the centre of the outline to that of the values.
     shift: f64,
@@ -97,8 +97,10 @@ pub const FEATURES: &[Feature<Summary>] = &[
     ("vol_dens_aee", "6BDE", "", "Volume density (AEE)",
         |s| s.volume / (PI / 6.0 * s.axes.iter().product::<f64>())),
     ("area_dens_aee", "RDD2", "", "Area density (AEE)", |s| s.area / ellipsoid_area(s.axes)),
-    ("vol_dens_conv_hull", "R3ER", "", "Volume density (convex hull)", |s| s.volume / s.hull().1),
-    ("area_dens_conv_hull", "7T7F", "", "Area density (convex hull)", |s| s.area / s.hull().0),
+    ("vol_dens_conv_hull", "R3ER", "", "Volume density (convex hull)",
+        |s| s.volume / s.hull().volume),
+    ("area_dens_conv_hull", "7T7F", "", "Area density (convex hull)",
+        |s| s.area / s.hull().area),
     ("integ_int", "99N0", "", "Integrated intensity", |s| s.volume * s.mean),
     ("moran_i", "N365", "", "Moran's I index",
         |s| s.autocorrelation.map_or(f64::NAN, |found| found.moran)),
@@ -111,7 +113,7 @@ impl Summary {
         (36.0 * PI * self.volume.powi(2)).cbrt() / self.area
     }
 
-    fn hull(&self) -> (f64, f64) {
+    fn hull(&self) -> Hull {
         *self.hull.get_or_init(|| self.shape.hull())
     }
 }

@@ -5,7 +5,7 @@ pub struct Distribution(Vec<(f64, f64)>);
 
 impl Distribution {
     /// `counts` holds each value once.
-    pub fn new(counts: impl Iterator<Item = (u32, f64)> + Clone) -> Self {
+    pub(super) fn new(counts: impl Iterator<Item = (u32, f64)> + Clone) -> Self {
         let total = counts.clone().map(|(_, count)| count).sum::<f64>();
         let occupied = counts.filter(|&(_, count)| count > 0.0);
         Self(occupied.map(|(value, count)| (f64::from(value), count / total)).collect())

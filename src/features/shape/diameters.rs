@@ -60,11 +60,9 @@ impl Outline {
                 vertex[along] = end;
                 while let [.., a, b] = chain[..] {
                     let from_a = |to: Vertex, axis: usize| i64::from(to[axis]) - i64::from(a[axis]);
-                    if side
-                        * (from_a(b, along) * from_a(vertex, up)
-                            - from_a(vertex, along) * from_a(b, up))
-                        > 0
-                    {
+                    let turn = from_a(b, along) * from_a(vertex, up)
+                        - from_a(vertex, along) * from_a(b, up);
+                    if side * turn > 0 {
                         break;
                     }
                     chain.pop();

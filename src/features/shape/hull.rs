@@ -12,8 +12,14 @@ struct Face {
     corners: [usize; 3],
 }
 
+#[derive(Clone, Copy)]
+pub struct Hull {
+    pub area: f64,
+    pub volume: f64,
+}
+
 /// The vertices must not all lie in one plane, and those of a mesh never do.
-pub fn area_and_volume(vertices: &[Vertex], spacing: [f64; 3]) -> (f64, f64) {
+pub fn area_and_volume(vertices: &[Vertex], spacing: [f64; 3]) -> Hull {
     let points: Vec<Point> = vertices.iter().map(|vertex| vertex.map(i64::from)).collect();
     let face = |corners: [usize; 3]| {
         let [a, b, c] = corners.map(|corner| points[corner]);
@@ -49,7 +55,7 @@ pub fn area_and_volume(vertices: &[Vertex], spacing: [f64; 3]) -> (f64, f64) {
     let area =
         |face: &Face| length([0, 1, 2].map(|axis| face.normal[axis] as f64 * cell / spacing[axis]));
     let volume = faces.iter().map(|face| face.offset).sum::<i64>() as f64 * cell / 6.0;
-    (faces.iter().map(area).sum(), volume)
+    Hull { area: faces.iter().map(area).sum(), volume }
 }
 
 fn dot(a: Point, b: Point) -> i64 {

@@ -7,6 +7,7 @@ mod mesh;
 #[cfg(test)]
 mod tests;
 
+pub use hull::Hull;
 pub use mesh::flat_area_and_perimeter;
 
 use super::layout::Layout;
@@ -47,8 +48,8 @@ impl Shape {
         }
     }
 
-    /// The area and the volume of the mesh's convex hull.
-    pub fn hull(&self) -> (f64, f64) {
+    /// The mesh's convex hull.
+    pub fn hull(&self) -> Hull {
         hull::area_and_volume(&self.corners, self.spacing)
     }
 }

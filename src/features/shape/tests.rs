@@ -106,8 +106,8 @@ fn the_hull_is_bounded_by_every_supporting_plane() {
             }
         }
         let found = shape_of(&region).hull();
-        assert_close(found.0, area);
-        assert_close(found.1, volume);
+        assert_close(found.area, area);
+        assert_close(found.volume, volume);
     }
 }
 

@@ -32,9 +32,10 @@ pub fn pooled(kernels: &[Kernel], pooling: Option<Pooling>, padding: Padding) ->
             let count = terms.len() as f64;
             ((0..3).fold(terms, added_along), Combine::Sum(count))
         }
-        Some(_) => {
+        Some(Pooling::Max | Pooling::Min) => {
             let signed = distinct(terms.into_iter().map(with_sign_apart));
             let unsigned = distinct(signed.iter().map(|(term, _)| term.clone()));
+            // Where every term comes with its negative, half of them give the same magnitudes.
             if signed.len() == 2 * unsigned.len() {
                 (unsigned, Combine::LargestMagnitude(sign))
             } else {

@@ -61,17 +61,7 @@ impl Spectral {
         let sheet = self.planes() * 2 * stride;
         let spectrum = &mut spectrum[..self.scan[1] * sheet];
         spectrum.par_chunks_mut(sheet).enumerate().for_each(|(y, sheet)| match self.by_slice {
-            true => bounds
-                .along(2)
-                .chain([bounds.start[2] & !1, (bounds.end[2] - 1) | 1])
-                .for_each(|z| {
-                    load(
-                        input.scan,
-                        y,
-                        (z < self.scan[2]).then_some(z),
-                        &mut sheet[z * stride..][..stride],
-                    );
-                }),
+            true => self.load_slices(input.scan, bounds, y, sheet),
             false => self.forward(input.scan, &fft, y, sheet),
         });
 
@@ -88,14 +78,9 @@ impl Spectral {
         planes[needed].par_iter_mut().enumerate().for_each_init(
             Default::default,
             |(plane, scratch), (z, rows)| {
+                let z = if self.by_slice { 0 } else { z };
                 self.transform(&fft2, rows, plane, scratch);
-                self.multiply(
-                    input,
-                    plane,
-                    if self.by_slice { 0 } else { z },
-                    gains,
-                    quarter_turns,
-                );
+                self.multiply(input, plane, z, gains, quarter_turns);
                 self.restore(&fft2, plane, scratch, bounds, rows);
             },
         );
@@ -113,6 +98,7 @@ impl Spectral {
         Response::F32(input.region, values)
     }
 
+    /// The length of a stored row.
     fn stride(&self) -> usize {
         self.scan[0].next_multiple_of(2 * LANES)
     }
@@ -126,6 +112,15 @@ impl Spectral {
         let wraps = index >= (self.scan[axis] + self.size[axis]).div_ceil(2);
         let index = index as isize - if wraps { self.size[axis] as isize } else { 0 };
         self.padding.source(index, self.scan[axis])
+    }
+
+    /// Fills `sheet` with the rows at `y` of the slices of `bounds`, and of those paired with them.
+    fn load_slices(&self, scan: &Scan, bounds: Bounds, y: usize, sheet: &mut [f32]) {
+        let stride = self.stride();
+        let partners = [bounds.start[2] & !1, (bounds.end[2] - 1) | 1];
+        for z in bounds.along(2).chain(partners) {
+            load(scan, y, (z < self.scan[2]).then_some(z), &mut sheet[z * stride..][..stride]);
+        }
     }
 
     /// Fills `sheet` with the lower half of the spectrum of each column at `y`.
@@ -188,6 +183,7 @@ impl Spectral {
         slices
     }
 
+    /// Fills `plane` with the spectrum of `rows` and their padding.
     fn transform(&self, fft: &Fft2, rows: &[Row], plane: &mut Plane, scratch: &mut Scratch) {
         let [width, height, _] = self.size;
         plane.resize(width, height);

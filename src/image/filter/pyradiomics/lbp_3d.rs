@@ -14,6 +14,9 @@ use crate::image::weighted::{Tap, weighted_sum};
 use crate::image::{Grid, Scan, Span};
 use crate::with_volume;
 
+/// The harmonics of the highest degree, which is 7.
+const MOST_ORDERS: usize = 15;
+
 /// Compares each voxel with points on a sphere around it: one image for each degree of spherical
 /// harmonics, and one of the points' kurtosis.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -156,7 +159,7 @@ impl Pattern {
 
     /// The real part of the root of the summed squares of the pattern, rebuilt from this degree.
     fn strength(&self, samples: &[f64], centre: f64) -> f64 {
-        let mut weights = [Complex64::ZERO; 15];
+        let mut weights = [Complex64::ZERO; MOST_ORDERS];
         for (weight, harmonic) in weights.iter_mut().zip(&self.harmonics) {
             *weight = harmonic
                 .iter()
