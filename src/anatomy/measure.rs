@@ -2,7 +2,18 @@
 
 use std::ops::Range;
 
-use crate::image::{Region, Span, Volume};
+use crate::image::{Grid, Region, Span, Volume};
+
+/// The longer side of a pixel in mm.
+pub fn pixel(grid: &Grid) -> f64 {
+    grid.spacing[0].max(grid.spacing[1])
+}
+
+/// The area in mm² of a region within one slice.
+pub fn area(section: &Region) -> f64 {
+    let [across, back, _] = section.grid().spacing;
+    section.voxel_count() as f64 * across * back
+}
 
 /// The centre of mass, in mm from the first voxel along each axis.
 pub fn centre(region: &Region) -> [f64; 3] {

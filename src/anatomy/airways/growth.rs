@@ -58,19 +58,24 @@ pub fn grow(hu: &Volume<i16>, lungs: &Region, seed: &Region) -> Vec<Ring> {
         }));
         next += 1;
     }
-    // A leak starts before it swells, so the rings that lead to nothing else go with it.
-    let mut feeds = vec![(false, false); rings.len()];
+    take_back_leaks(&mut rings, lungs);
+    rings
+}
+
+/// A leak starts before it swells, so the rings that lead to nothing else go with it.
+fn take_back_leaks(rings: &mut [Ring], lungs: &Region) {
+    let (mut feeds_leak, mut feeds_airway) = (vec![false; rings.len()], vec![false; rings.len()]);
     for (index, ring) in rings.iter_mut().enumerate().rev() {
-        let (leak, airway) = feeds[index];
-        let tainted = (ring.leaks || leak) && !airway && ring.voxels.without(lungs).is_empty();
+        let only_leaks = (ring.leaks || feeds_leak[index]) && !feeds_airway[index];
+        let tainted = only_leaks && ring.voxels.without(lungs).is_empty();
         if tainted {
-            ring.voxels = Region::empty(grid);
+            ring.voxels = Region::empty(*ring.voxels.grid());
         }
         if let Some(parent) = ring.parent {
-            feeds[parent] = (feeds[parent].0 || tainted, feeds[parent].1 || !tainted);
+            feeds_leak[parent] |= tainted;
+            feeds_airway[parent] |= !tainted;
         }
     }
-    rings
 }
 
 struct Front<'a> {

@@ -48,9 +48,17 @@ pub fn name(tree: &[Joint], bases: [usize; 2]) -> Bronchi {
         path
     });
     let shared = right.iter().zip(&left).take_while(|(right, left)| right == left).count();
+    let from_right = branches_of(tree, &right[shared - 1..], &left);
+    let from_left = branches_of(tree, &left[shared - 1..], &right);
     let mut bronchi = Bronchi::default();
+    name_right(&from_right, tree[bases[0]].centre, &mut bronchi);
+    name_left(&from_left, tree[bases[1]].centre, &mut bronchi);
+    // The right upper bronchus may leave the trachea itself.
+    bronchi.no_right_upper &= branches_of(tree, &right[..shared], &left).is_empty();
+    bronchi
+}
 
-    let (branches, base) = (branches_of(tree, &right[shared - 1..], &left), tree[bases[0]].centre);
+fn name_right(branches: &[Branch], base: Point, bronchi: &mut Bronchi) {
     let is_upper = |branch: &&Branch| {
         let [leftward, backward, upward] = branch.direction;
         branch.distance < RIGHT_UPPER
@@ -66,9 +74,7 @@ pub fn name(tree: &[Joint], bases: [usize; 2]) -> Bronchi {
             && backward.is_none_or(|other| branch.distance < other.distance + OPPOSITE)
             && leads_down(branch, base)
     });
-    bronchi.no_right_upper = upper.is_empty()
-        && middle == Some(0)
-        && branches_of(tree, &right[..shared], &left).is_empty();
+    bronchi.no_right_upper = upper.is_empty() && middle == Some(0);
     if !upper.is_empty() {
         bronchi.lobes[0] = points(upper);
         if let Some(middle) = middle {
@@ -80,11 +86,13 @@ pub fn name(tree: &[Joint], bases: [usize; 2]) -> Bronchi {
             );
         }
     }
+}
 
-    if let [upper, lower @ ..] = &branches_of(tree, &left[shared - 1..], &right)[..]
+fn name_left(branches: &[Branch], base: Point, bronchi: &mut Bronchi) {
+    if let [upper, lower @ ..] = branches
         && LEFT_UPPER.contains(&upper.distance)
         && upper.direction[1] < CLEARLY
-        && leads_down(upper, tree[bases[1]].centre)
+        && leads_down(upper, base)
     {
         bronchi.lobes[3] = upper.points.clone();
         bronchi.lobes[4] = points(
@@ -93,7 +101,6 @@ pub fn name(tree: &[Joint], bases: [usize; 2]) -> Bronchi {
                 .filter(|it| it.distance > upper.distance + OPPOSITE || it.direction[1] > CLEARLY),
         );
     }
-    bronchi
 }
 
 /// Whether the trunk goes on well below the branch, and so into a lower lobe.

@@ -7,7 +7,7 @@ mod tests;
 mod trachea;
 
 use super::Error;
-use super::measure::{centre, heights};
+use super::measure::{centre, heights, pixel};
 use super::thorax::Thorax;
 use crate::image::morphology::Within;
 use crate::image::{Region, Scan};
@@ -42,7 +42,7 @@ pub fn airways(scan: &Scan, lungs: &[Region; 2]) -> Result<Airways, Error> {
     let core = Region::union(grid, rings.iter().map(|ring| &ring.voxels));
 
     // Within a lung, what lies beyond a thin wall is dark too, so only the core counts there.
-    let rim = core.dilated(grid.spacing[0].max(grid.spacing[1]).max(1.0)).without(&lungs);
+    let rim = core.dilated(pixel(&grid).max(1.0)).without(&lungs);
     let rim = rim.intersection(&Region::of(&hu, |value| value < BORDER));
     let lumen = Region::union(grid, [&core, &rim]);
     let (trachea, last) = trachea::down_to_carina(&lumen, &top);

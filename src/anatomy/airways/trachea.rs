@@ -1,7 +1,7 @@
 //! Finds the trachea, and follows it down to the carina.
 
 use super::LUMEN;
-use crate::anatomy::measure::{centre, heights};
+use crate::anatomy::measure::{area, centre, heights};
 use crate::image::morphology::Within;
 use crate::image::{Bounds, Region, Span, Volume};
 
@@ -18,11 +18,10 @@ pub fn top(hu: &Volume<i16>, lungs: &Region) -> Option<Region> {
     let mut sections =
         Region::of(hu, |value| value < LUMEN).without(lungs).components(Within::Slice);
     sections.retain(|section| {
-        let area = section.voxel_count() as f64 * grid.spacing[0] * grid.spacing[1];
         let enclosed = |bounds: Bounds| {
             (0..2).all(|axis| bounds.start[axis] > 0 && bounds.end[axis] < grid.size[axis])
         };
-        AREAS.contains(&area) && section.bounds().is_some_and(enclosed)
+        AREAS.contains(&area(section)) && section.bounds().is_some_and(enclosed)
     });
     let level = centre(lungs)[2];
     let tubes = Region::union(grid, &sections).components(Within::Volume);

@@ -54,6 +54,7 @@ fn is_round(core: &Region, margin: f64) -> bool {
     let reach = ends
         .map(|end| length(difference([0, 1, 2].map(|a| f64::from(end[a]) * spacing[a]), middle)))
         .fold(0.0, f64::max);
+    // Of a ball of the same volume, in mm.
     let radius = (750.0 * core.millilitres() / std::f64::consts::PI).cbrt();
     reach + margin < ROUND * (radius + margin)
 }

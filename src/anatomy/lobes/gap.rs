@@ -5,7 +5,7 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::odds::Odds;
-use super::slab::Slab;
+use super::slab::{SPARSE, Slab};
 use crate::anatomy::measure::quantile;
 
 /// A vessel is compared with what lies this many mm beside it.
@@ -27,7 +27,7 @@ pub fn clearance<'a>(slab: &Slab<'a>) -> Odds<'a> {
     let beside = (BESIDE / slab.surface.step).ceil() as usize;
     let mut samples = Vec::new();
     let mut tubes = vec![0.0; slab.layers];
-    for column in (0..slab.size[0] * slab.size[1]).step_by(31) {
+    for column in (0..slab.size[0] * slab.size[1]).step_by(SPARSE) {
         tubes_in(slab, [column % slab.size[0], column / slab.size[0]], beside, &mut tubes);
         samples.extend(tubes.iter().filter(|tube| !tube.is_nan()).map(|tube| tube.abs()));
     }

@@ -17,6 +17,7 @@ use std::ops::Range;
 
 use super::Error;
 use super::airways::{self, Point};
+use super::measure::pixel;
 use super::thorax::Thorax;
 use crate::image::morphology::Within;
 use crate::image::{Region, Scan, Volume};
@@ -36,6 +37,8 @@ const COARSEST_FOR_BRONCHI: f64 = 2.0;
 const HORIZONTAL_LEEWAY: f32 = 1.25;
 /// A surface that leaves less than this share on one side has missed the lung.
 const SMALLEST_SHARE: f64 = 0.02;
+/// A piece is a chip if its lobe is at least this many times as large.
+const CHIP: usize = 20;
 
 /// The five lobes, none of them empty. Together they are exactly the lungs.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +60,7 @@ pub fn lobes(scan: &Scan, lungs: &[Region; 2], prior: &Prior) -> Result<Lobes, E
     }
     let thorax = Thorax::new(scan, lungs);
     let (hu, [right, left]) = (&thorax.hu, &thorax.lungs);
-    let resolved = hu.grid().spacing[0].max(hu.grid().spacing[1]) <= COARSEST_FOR_BRONCHI;
+    let resolved = pixel(hu.grid()) <= COARSEST_FOR_BRONCHI;
     let bronchi = resolved.then(|| airways::bronchi(&thorax)).flatten().unwrap_or_default();
     let of = |lobes: Range<usize>| bronchi.lobes[lobes].concat();
     let fissure = |shape, above, below| Fissure {
@@ -104,7 +107,7 @@ struct Split {
 
 fn split(hu: &Volume<i16>, part: &Region, fissure: &Fissure) -> Result<Split, Error> {
     let expected = Surface::expected(part, fissure.shape);
-    let visible = hu.grid().spacing[0].max(hu.grid().spacing[1]) <= COARSEST;
+    let visible = pixel(hu.grid()) <= COARSEST;
     let found = visible.then(|| search(hu, part, &expected, fissure));
     let fair = |side: &Region| side.millilitres() > SMALLEST_SHARE * part.millilitres();
     let mut splits = found.into_iter().chain([(expected, 0.0)]).map(|(surface, seen)| {
@@ -134,15 +137,16 @@ fn search(
     };
     let (patches, noise) = patches::find(&wide);
     drop(wide);
-    let first = join(patches);
+    let (first, seen_first) = join(patches);
 
     // Seen from a surface that already follows it, a fissure is flat even where it bends.
-    let middle = first.0.surface().clone();
+    let middle = first.surface().clone();
     let narrow = Slab::around(&middle, REACHES[1], hu, &inside);
-    let second = join(patches::find_again(&narrow, &noise));
+    let (second, seen_second) = join(patches::find_again(&narrow, &noise));
     let count = |seen: &[bool]| seen.iter().filter(|&&seen| seen).count();
     // A faint sheet may slip away on the second look.
-    let (belief, seen) = if 2 * count(&second.1) < count(&first.1) { first } else { second };
+    let slipped = 2 * count(&seen_second) < count(&seen_first);
+    let (belief, seen) = if slipped { (first, seen_first) } else { (second, seen_second) };
     let border = (0..seen.len()).filter(|&node| narrow.is_inside(node));
     let share = border.clone().filter(|&node| seen[node]).count() as f64;
     (gaps.mean_surface(belief), share / border.count().max(1) as f64)
@@ -152,7 +156,7 @@ fn search(
 fn without_islands(part: &Region, above: &Region) -> Region {
     let mainland = |side: &Region| {
         let pieces = side.components(Within::Volume);
-        let large = pieces.iter().filter(|piece| piece.voxel_count() * 20 > side.voxel_count());
+        let large = pieces.iter().filter(|piece| piece.voxel_count() * CHIP > side.voxel_count());
         Region::union(*part.grid(), large)
     };
     part.without(&mainland(&part.without(&mainland(above))))

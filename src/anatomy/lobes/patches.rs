@@ -6,7 +6,7 @@
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::slab::Slab;
+use super::slab::{SPARSE, Slab};
 use crate::anatomy::measure::quantile;
 
 /// The difference between the slopes that are tried.
@@ -159,7 +159,7 @@ fn ridges(slab: &Slab) -> Vec<i16> {
         let value = |at: usize| slab.values.get(at).copied().unwrap_or(f32::NAN);
         value(at) - (value(at.wrapping_sub(step)) + value(at + step)) / 2.0
     };
-    let sizes = (0..slab.values.len()).step_by(31).map(|at| ridge(at, across).abs());
+    let sizes = (0..slab.values.len()).step_by(SPARSE).map(|at| ridge(at, across).abs());
     let usual = quantile(sizes.filter(|size| !size.is_nan()).collect(), 0.5).max(1.0);
 
     let mut ridges = vec![f32::NAN; slab.values.len()];
@@ -173,7 +173,7 @@ fn ridges(slab: &Slab) -> Vec<i16> {
             }
         }
     });
-    let some = || ridges.iter().step_by(31).filter(|ridge| !ridge.is_nan());
+    let some = || ridges.iter().step_by(SPARSE).filter(|ridge| !ridge.is_nan());
     let squeeze = |ridge: f32| ridge / (ridge.abs() + usual);
     // Vessels darken more samples than they brighten, which would favour patches outside the lung.
     let bias = some().map(|&ridge| squeeze(ridge)).sum::<f32>() / some().count().max(1) as f32;

@@ -5,6 +5,9 @@ use rayon::prelude::*;
 use super::surface::{Surface, mix};
 use crate::image::Volume;
 
+/// A typical value is estimated from one in so many samples or columns.
+pub const SPARSE: usize = 31;
+
 /// Columns of samples across a surface, one for each step along it.
 pub struct Slab<'a> {
     pub surface: &'a Surface,

@@ -15,6 +15,9 @@ const DEEPEST: f64 = 90.0;
 const WALL: f64 = 100.0;
 /// Beside the spine it is bent more tightly.
 const BACK_WALL: f64 = 50.0;
+/// An edge faces the back, or the side of the chest, if that is this much of its normal.
+const BACKWARD: f64 = 0.7;
+const OUTWARD: f64 = 0.1;
 /// The subclavian vessels and the first ribs groove this many mm of the apex.
 const APEX: f64 = 25.0;
 /// Lung surrounds about half of a bay. With less, it is the tip of a mass that lies elsewhere.
@@ -41,6 +44,24 @@ type Point = [f64; 2];
 /// The bays of `lung`. `outward` is the sign of the first axis toward its side of the chest.
 pub fn bays(hu: &Volume<i16>, lung: &Region, outward: f64) -> Region {
     let grid = *hu.grid();
+    let (dents, beyond) = dents(hu, lung, outward);
+    let mut pieces = bulky(&dents);
+    pieces.retain(|piece| {
+        let large = piece.millilitres() > LARGE && centre(piece)[1] > centre(lung)[1];
+        lining(piece, lung, 2.0 * SHALLOWEST) > if large { LINED_IF_LARGE } else { LINED }
+    });
+    let bays = Region::union(grid, &pieces);
+    if bays.is_empty() {
+        return bays;
+    }
+    let beyond = Region::from_spans(grid, beyond).intersection(&bays.dilated(BEYOND));
+    Region::union(grid, [&within_ribs(hu, &beyond, &Region::union(grid, [lung, &bays])), &bays])
+}
+
+/// The soft tissue between `lung` and the arcs that span its dents in each slice, and the voxels
+/// just beyond those arcs.
+fn dents(hu: &Volume<i16>, lung: &Region, outward: f64) -> (Region, Vec<Span>) {
+    let grid = *hu.grid();
     let [width, height, _] = grid.size;
     let top = heights(lung).end - APEX;
     let fine = grid.spacing[0].min(grid.spacing[1]) / 2.0;
@@ -56,8 +77,8 @@ pub fn bays(hu: &Volume<i16>, lung: &Region, outward: f64) -> Region {
             let length = (to[0] - from[0]).hypot(to[1] - from[1]);
             let along = [0, 1].map(|axis| (to[axis] - from[axis]) / length);
             let normal = [along[1], -along[0]];
-            let (lateral, behind) = (normal[0] * outward, normal[1] > 0.7);
-            if length < 3.0 * SHALLOWEST || !(behind || lateral >= 0.1) {
+            let (lateral, behind) = (normal[0] * outward, normal[1] > BACKWARD);
+            if length < 3.0 * SHALLOWEST || !(behind || lateral >= OUTWARD) {
                 continue;
             }
             // The column of voxels at a distance along the edge and a depth behind it.
@@ -92,18 +113,7 @@ pub fn bays(hu: &Volume<i16>, lung: &Region, outward: f64) -> Region {
             }
         }
     }
-    let bays = Region::from_spans(grid, spans).without(lung);
-    let mut pieces = bulky(&bays);
-    pieces.retain(|piece| {
-        let large = piece.millilitres() > LARGE && centre(piece)[1] > centre(lung)[1];
-        lining(piece, lung, 2.0 * SHALLOWEST) > if large { LINED_IF_LARGE } else { LINED }
-    });
-    let bays = Region::union(grid, &pieces);
-    if bays.is_empty() {
-        return bays;
-    }
-    let beyond = Region::from_spans(grid, beyond).intersection(&bays.dilated(BEYOND));
-    Region::union(grid, [&within_ribs(hu, &beyond, &Region::union(grid, [lung, &bays])), &bays])
+    (Region::from_spans(grid, spans).without(lung), beyond)
 }
 
 /// The part of `region` that a ball reaches as it rolls along the ribs with its centre in `lung`.

@@ -2,12 +2,18 @@
 
 use super::AERATED;
 use super::coarse::FLOOR;
-use crate::anatomy::measure::share;
+use crate::anatomy::measure::{pixel, share};
 use crate::image::morphology::Within;
 use crate::image::{Region, Span, Volume};
 
 /// Couch shells, blankets and tubes are thinner than twice this many mm.
 const THIN: f64 = 3.0;
+/// A lung that is cut open holds more than this many mL.
+const SMALLEST_OPEN: f64 = 20.0;
+/// More than this share of it lies between tissue. Less will do if most of it is denser than air.
+const ENCLOSED: f64 = 0.6;
+const ENCLOSED_IF_DENSE: f64 = 0.05;
+const DENSEST_AIR: i16 = -940;
 
 /// The patient's tissue and all the air inside it.
 pub fn body(hu: &Volume<i16>) -> Region {
@@ -24,17 +30,17 @@ pub fn body(hu: &Volume<i16>) -> Region {
 /// mostly between tissue, or does so in part and is denser than air.
 fn cut_open(hu: &Volume<i16>, body: &Region) -> Vec<Region> {
     let grid = *hu.grid();
-    let voxel = grid.spacing[0].max(grid.spacing[1]);
+    let voxel = pixel(&grid);
     // The blurred rim of the padding would join such a lung to the air outside.
     let padding = Region::of(hu, |value| value == FLOOR).eroded(voxel).dilated(2.5 * voxel);
     let between = between_tissue(body);
     let air = Region::of(hu, |value| value < AERATED).without(&padding);
     let mut pieces = air.components(Within::Volume);
-    pieces.retain(|piece| piece.millilitres() > 20.0);
+    pieces.retain(|piece| piece.millilitres() > SMALLEST_OPEN);
     pieces.retain(|piece| {
         let enclosed = piece.intersection(&between).millilitres() / piece.millilitres();
-        let dense = || share(hu, &piece.eroded(THIN), |value| value > -940) > 0.5;
-        enclosed > 0.6 || (enclosed > 0.05 && dense())
+        let dense = || share(hu, &piece.eroded(THIN), |value| value > DENSEST_AIR) > 0.5;
+        enclosed > ENCLOSED || (enclosed > ENCLOSED_IF_DENSE && dense())
     });
     pieces
 }

@@ -1,7 +1,7 @@
 //! Takes in opacities that are denser than aerated lung, yet darker than any tissue around it.
 
 use super::AERATED;
-use crate::anatomy::measure::{moved, quantile};
+use crate::anatomy::measure::{moved, pixel, quantile};
 use crate::image::morphology::Within;
 use crate::image::{Region, Span, Volume};
 
@@ -47,7 +47,7 @@ impl<'a> Haze<'a> {
             pairs = pairs.intersection(&moved(&pairs, step));
         }
         let mut cores = pairs.components(Within::Volume);
-        let sharp = grid.spacing[0].max(grid.spacing[1]) <= SHARP;
+        let sharp = pixel(&grid) <= SHARP;
         cores.retain(|sheet| sharp && sheet.millilitres() > THIN_RIND);
         cores.extend(hazy.eroded(voxel).components(Within::Volume));
         // Streaks from the beating heart and the moving diaphragm make the fat there look hazy.

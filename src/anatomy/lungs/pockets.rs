@@ -4,7 +4,7 @@
 //! gaps in thin walls, which leaves each pocket as a piece of its own.
 
 use super::AERATED;
-use crate::anatomy::measure::{centre, heights, share};
+use crate::anatomy::measure::{centre, heights, pixel, share};
 use crate::image::morphology::Within;
 use crate::image::{Region, Volume};
 
@@ -12,11 +12,19 @@ use crate::image::{Region, Volume};
 const LUMEN: [i16; 3] = [-700, -820, -900];
 /// The part of a wall, in mm, that blurring darkens.
 const RIM: f64 = 2.5;
+/// Tissue is more than this share of what surrounds a pocket.
+const WALLED: f64 = 0.6;
+/// An airway lies within this many mm of the midline, and is taller than this many.
+const CENTRAL: f64 = 35.0;
+const SHORTEST_AIRWAY: f64 = 15.0;
+/// More than this share of gas is darker than this many HU.
+const PURE: f64 = 0.6;
+const GAS: i16 = -930;
 
 /// The airways and gas among `air`, with the rim of their walls.
 pub fn pockets(hu: &Volume<i16>, air: &Region, midline: f64) -> Region {
     let grid = *hu.grid();
-    let voxel = grid.spacing[0].max(grid.spacing[1]);
+    let voxel = pixel(&grid);
     // One voxel, unless that would erode the trachea itself.
     let (neck, rim) = (if voxel < 3.2 { voxel.max(2.0) } else { 0.0 }, voxel.max(RIM));
     let chest = Chest { midline, level: centre(air)[2], millilitres: air.millilitres() };
@@ -29,7 +37,7 @@ pub fn pockets(hu: &Volume<i16>, air: &Region, midline: f64) -> Region {
             }
             let pocket = core.dilated(neck + rim);
             let wall = pocket.dilated(voxel).without(&pocket);
-            if share(hu, &wall, |value| value >= AERATED) > 0.6 {
+            if share(hu, &wall, |value| value >= AERATED) > WALLED {
                 pockets.push(pocket);
             }
         }
@@ -48,14 +56,14 @@ impl Chest {
     fn may_be_airway(&self, core: &Region) -> bool {
         let heights = heights(core);
         (0.3..self.millilitres / 10.0).contains(&core.millilitres())
-            && (centre(core)[0] - self.midline).abs() < 35.0
+            && (centre(core)[0] - self.midline).abs() < CENTRAL
             && heights.end > self.level
-            && heights.end - heights.start > 15.0
+            && heights.end - heights.start > SHORTEST_AIRWAY
     }
 
     fn may_be_gas(&self, hu: &Volume<i16>, core: &Region) -> bool {
         (1.0..self.millilitres / 4.0).contains(&core.millilitres())
             && heights(core).end < self.level
-            && share(hu, core, |value| value < -930) > 0.6
+            && share(hu, core, |value| value < GAS) > PURE
     }
 }

@@ -1,11 +1,16 @@
 //! Picks the lungs out of the air in the body, and parts them where they touch.
 
-use crate::anatomy::measure::{centre, heights, share};
+use crate::anatomy::measure::{area, centre, heights, share};
 use crate::image::morphology::{Within, watershed};
 use crate::image::{Bounds, Region, Volume};
 
-/// A piece of air below this many mL is not taken for a lung.
+/// A piece of air below this many mL is not taken for a lung, or below this many for part of one.
 const SMALLEST_LUNG: f64 = 40.0;
+const SMALLEST_PART: f64 = 5.0;
+/// A detached part lies within this many mm of its lung.
+const WIDEST_GAP: f64 = 8.0;
+/// The centres of two lungs lie more than this many mm apart, from side to side.
+const APART: f64 = 40.0;
 /// A lung without a partner needs this many mL, and this many mm more body on one side of it.
 const SMALLEST_SINGLE: f64 = 500.0;
 const EMPTY_SIDE: f64 = 70.0;
@@ -18,9 +23,9 @@ const EROSIONS: [f64; 6] = [0.0, 3.0, 6.0, 9.0, 13.0, 18.0];
 pub fn sides(hu: &Volume<i16>, air: &Region, midline: f64) -> Vec<Region> {
     let grid = *hu.grid();
     let mut vessels = air.holes(Within::Slice);
-    vessels.retain(|hole| hole.voxel_count() as f64 * grid.spacing[0] * grid.spacing[1] < VESSEL);
+    vessels.retain(|hole| area(hole) < VESSEL);
     let mut pieces = Region::union(grid, vessels.iter().chain([air])).components(Within::Volume);
-    pieces.retain(|piece| piece.millilitres() > 5.0 && is_parenchyma(hu, piece));
+    pieces.retain(|piece| piece.millilitres() > SMALLEST_PART && is_parenchyma(hu, piece));
     let Some(largest) = pieces.first().filter(|piece| piece.millilitres() > SMALLEST_LUNG) else {
         return Vec::new();
     };
@@ -59,7 +64,9 @@ pub fn single(lung: &Region, body: &Region) -> Option<[Region; 2]> {
 /// Lung is denser than a pocket of gas, and has vessels, which the foam in a couch has not.
 fn is_parenchyma(hu: &Volume<i16>, piece: &Region) -> bool {
     let core = piece.eroded(4.0);
-    share(hu, &core, |value| value > -950) > 0.15 && share(hu, &core, |value| value > -700) > 0.005
+    let denser_than_gas = share(hu, &core, |value| value > -950) > 0.15;
+    let has_vessels = || share(hu, &core, |value| value > -700) > 0.005;
+    denser_than_gas && has_vessels()
 }
 
 /// The cores of the right and the left lung, if `air` has fallen into two such pieces.
@@ -72,7 +79,7 @@ fn pair(air: &Region, right_half: &Region) -> Option<[Region; 2]> {
     let second = pieces.take_while(|piece| piece.voxel_count() > least).find(|piece| {
         let [across, back, up] = centre(piece);
         let apart = (across - middle[0]).abs();
-        apart > 40.0 && apart > (back - middle[1]).abs() && extent.contains(&up)
+        apart > APART && apart > (back - middle[1]).abs() && extent.contains(&up)
     })?;
     Some(if middle[0] < centre(&second)[0] { [first, second] } else { [second, first] })
 }
@@ -87,7 +94,7 @@ fn with_detached(lungs: [Region; 2], air: &Region) -> [Region; 2] {
     let grid = *air.grid();
     let mut joined = lungs.clone();
     for piece in air.without(&Region::union(grid, &lungs)).components(Within::Volume) {
-        let near = piece.dilated(8.0);
+        let near = piece.dilated(WIDEST_GAP);
         let [right, left] = lungs.each_ref().map(|lung| near.intersection(lung).voxel_count());
         let side = usize::from(left > right);
         // What lies wholly in the lower third may be gut beneath the diaphragm.
