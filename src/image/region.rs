@@ -115,14 +115,14 @@ impl Region {
 
     /// On `grid`, with `by` added to every index. No voxel may leave that grid.
     pub fn shifted(&self, grid: Grid, by: [isize; 3]) -> Self {
-        let add = |index: u32, axis: usize| index.wrapping_add_signed(by[axis] as i32);
+        let add = |index: u32, axis: usize| index.saturating_add_signed(by[axis] as i32);
         let spans = self.spans.iter().map(|span| Span {
             z: add(span.z, 2),
             y: add(span.y, 1),
             start: add(span.start, 0),
             end: add(span.end, 0),
         });
-        Self { grid, spans: spans.collect() }
+        Self::from_spans(grid, spans.collect())
     }
 
     /// On `grid`, a box around the region whose first voxel is `corner`.
