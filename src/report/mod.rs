@@ -10,6 +10,7 @@ mod page;
 mod regions;
 mod rows;
 mod sections;
+mod sentences;
 mod wording;
 
 use facts::{Facts, Place};

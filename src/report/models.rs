@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::facts::{Facts, Node};
 use super::rows::Rows;
+use super::wording::{self, capital, settings};
 use crate::stats::Metric;
 
 pub struct Model<'a> {
@@ -92,16 +93,21 @@ impl<'a> Model<'a> {
 
     /// The subject of a figure.
     pub fn on(&self, partition: &str) -> String {
-        format!(
-            "{} · {}",
-            super::wording::capital(&super::wording::partition(partition)),
-            self.name
-        )
+        format!("{} · {}", capital(&wording::partition(partition)), self.name)
     }
 }
 
 pub fn is_survival(split: Node) -> bool {
     !split.word("event").is_empty()
+}
+
+pub fn is_scaling(step: &str) -> bool {
+    matches!(step, "standardize" | "range_scale")
+}
+
+/// Whether a step of the recipe left fewer features than it was given.
+pub fn drops_features(recipe: Node) -> bool {
+    recipe.rows("steps").iter().any(|step| step.number("after") < step.number("before"))
 }
 
 /// Whether a metric runs from 0 to 1, with chance at 0.5.
@@ -111,7 +117,7 @@ pub fn is_ranking(metric: &str) -> bool {
 
 /// Of two, the second is the positive one.
 pub fn classes(split: Node) -> Vec<String> {
-    split.list("classes").iter().map(super::wording::settings).collect()
+    split.list("classes").iter().map(settings).collect()
 }
 
 #[cfg(test)]

@@ -12,6 +12,8 @@ use crate::spelling::file_stem;
 pub const TEMPLATE: &str = include_str!("page.html");
 pub const STYLE: &str = include_str!("page.css");
 const MOST_ROWS: usize = 120;
+/// Of a figure's file. It leaves room for a number within what [`file_stem`] keeps.
+const LONGEST_NAME: usize = 44;
 
 #[derive(Default)]
 pub struct Page {
@@ -100,21 +102,25 @@ impl Page {
     pub fn figure(&mut self, title: &str, subject: &str, caption: &str, drawing: Option<Canvas>) {
         let Some(drawing) = drawing else { return };
         let (wide, svg) = (drawing.is_wide(), drawing.finish(title, subject, self.synthetic));
-        let words = format!("{title} {subject}").to_lowercase();
-        let words =
-            words.split(|mark: char| !mark.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
-        let name: String = Vec::from_iter(words).join("-").chars().take(44).collect();
-        let stem = (1..).map(|count| match count {
-            1 => file_stem(name.trim_end_matches('-')),
-            _ => file_stem(&format!("{}-{count}", name.trim_end_matches('-'))),
-        });
-        let file =
-            stem.into_iter().find(|stem| self.stems.insert(stem.clone())).unwrap_or_default()
-                + ".svg";
+        let file = self.unused_stem(&format!("{title} {subject}")) + ".svg";
         let (number, markup) = (self.figures.len() + 1, Value::from_safe_string(svg.clone()));
         self.blocks
             .push(context! {kind => "figure", number, caption, wide, svg => markup, file => &file});
         self.figures.push((file, svg));
+    }
+
+    /// The first words of `text`, with a number if another figure has them.
+    fn unused_stem(&mut self, text: &str) -> String {
+        let text = text.to_lowercase();
+        let words =
+            text.split(|mark: char| !mark.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+        let name: String = Vec::from_iter(words).join("-").chars().take(LONGEST_NAME).collect();
+        let name = name.trim_end_matches('-');
+        let mut stems = (1..).map(|count| match count {
+            1 => file_stem(name),
+            _ => file_stem(&format!("{name}-{count}")),
+        });
+        stems.find(|stem| self.stems.insert(stem.clone())).unwrap_or_default()
     }
 
     pub fn table(&mut self, caption: &str, Grid { head, mut rows, worded }: Grid) {

@@ -1,5 +1,7 @@
 //! Numbers and names as a reader sees them.
 
+use std::fmt::Display;
+
 use serde_json::Value;
 
 use crate::stats::Estimate;
@@ -139,6 +141,14 @@ pub fn term(name: &str) -> String {
     known.to_owned()
 }
 
+/// What a correction for many tests did to p-values.
+pub fn adjusted(correction: &str) -> String {
+    match correction {
+        "none" => "not adjusted".to_owned(),
+        name => format!("adjusted by {}", term(name)),
+    }
+}
+
 pub fn capital(text: &str) -> String {
     if text.starts_with("t-test") {
         return text.to_owned();
@@ -160,6 +170,16 @@ pub fn series(items: impl IntoIterator<Item = impl Into<String>>) -> String {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// A [`series`] of names, each in backticks.
+pub fn literals(names: impl IntoIterator<Item = impl Display>) -> String {
+    series(names.into_iter().map(|name| format!("`{name}`")))
+}
+
+/// The text, or a blank.
+pub fn when(holds: bool, text: impl Into<String>) -> String {
+    if holds { text.into() } else { String::new() }
 }
 
 /// Parameters in a line, such as `folds 10, rule min`. Those that are not set are left out.

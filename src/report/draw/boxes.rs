@@ -6,6 +6,8 @@ use super::xy::ACROSS;
 use super::{Axis, BLUE, Canvas, HALF, INK, MUTED, RED};
 use crate::stats::Summary;
 
+/// How to read [`boxes`].
+pub const CAPTION: &str = "Boxes span the quartiles around the median, and whiskers the values within 1.5 box lengths. Orange: mean ± SEM.";
 const HEIGHT: f64 = 220.0;
 const TIER: f64 = 17.0;
 

@@ -1,7 +1,8 @@
 //! Named estimates, one below the other, as points with intervals or as bars.
 
 use super::canvas::{END, START, Type, pen};
-use super::{Axis, BLUE, Canvas, FULL, MUTED, WHITE};
+use super::{Axis, BLUE, Canvas, FULL, MUTED, RED, WHITE};
+use crate::report::wording::number;
 use crate::stats::Estimate;
 
 const PITCH: f64 = 20.0;
@@ -36,6 +37,11 @@ impl Line {
 
     pub fn bar(label: &str, value: f64, figures: String) -> Self {
         Self::new(label, Estimate::bare(value), figures, Mark::Bar)
+    }
+
+    /// Coloured by its sign.
+    pub fn signed_bar(label: &str, value: f64) -> Self {
+        Self::bar(label, value, number(value)).coloured(if value < 0.0 { RED } else { BLUE })
     }
 
     pub fn coloured(self, colour: &'static str) -> Self {

@@ -35,8 +35,12 @@ pub enum Zone {
     Band { side: Option<usize>, position: usize, count: usize },
 }
 
-/// A zone, its share of the whole, and its number of features.
-pub type Shaded = (Zone, f64, usize);
+pub struct Shaded {
+    pub zone: Zone,
+    /// Of the whole, from 0 to 1.
+    pub share: f64,
+    pub features: usize,
+}
 
 impl Zone {
     /// The zones that divide the lungs as this one does.
@@ -96,18 +100,19 @@ impl Zone {
 pub fn draw(zones: &[Shaded], offered: &[Zone]) -> Canvas {
     let mut canvas = Canvas::new(HALF, 290.0);
     canvas.stroke("M224 2V88L206 112M224 88L242 110", pen("#d3d9df", 11.0));
-    for &(zone, share, count) in zones {
+    for &Shaded { zone, share, features } in zones {
         let (pieces, (fill, colour)) = (zone.pieces(), fill_and_ink(share.sqrt()));
         for (_, piece) in &pieces {
             canvas.polygon(piece, &fill, Some(pen(MUTED, 1.0)));
         }
         let Some((side, piece)) = pieces.first() else { continue };
         let [x, y] = centroid(piece);
-        let is_offered = offered.contains(&zone) || count > 0;
+        let is_offered = offered.contains(&zone) || features > 0;
         if is_offered {
             canvas.text([x, y], &percent(share), Type { colour, ..MIDDLE.bold() });
         }
-        let count = if is_offered { counted(count, "feature") } else { "not offered".to_owned() };
+        let count =
+            if is_offered { counted(features, "feature") } else { "not offered".to_owned() };
         let (x, style) = [(90.0, END), (HALF - 90.0, START)][*side];
         canvas.text([x, y - 7.0], &zone.name(), style);
         canvas.text([x, y + 7.0], &count, style.small());

@@ -4,7 +4,7 @@ use super::{MOST_DETAILED, MOST_LINES};
 use crate::report::draw::forest::{self, Line, Mark};
 use crate::report::draw::xy::{Plot, Series};
 use crate::report::draw::{Axis, Canvas, GREY};
-use crate::report::models::{Model, is_ranking};
+use crate::report::models::{Model, drops_features, higher_is_better, is_ranking};
 use crate::report::page::{Grid, Page};
 use crate::report::wording::{capital, cut, number, p_statement, percent, score, term};
 use crate::stats::Estimate;
@@ -17,12 +17,9 @@ pub fn write(page: &mut Page, models: &[Model]) {
         ["audit", "optimism", "permutations"].iter().any(|it| !model.node.rows(it).is_empty())
     };
     let mut seen = std::collections::HashSet::new();
-    let selects = |model: &Model| {
-        model.recipe.rows("steps").iter().any(|it| it.number("after") < it.number("before"))
-    };
-    let models = models
-        .iter()
-        .filter(|model| seen.insert(model.recipe.place) && selects(model) || was_checked(model));
+    let models = models.iter().filter(|model| {
+        seen.insert(model.recipe.place) && drops_features(model.recipe) || was_checked(model)
+    });
     let mut models = Vec::from_iter(models);
     models.sort_by_key(|model| !was_checked(model));
     for (at, model) in models.iter().take(MOST_DETAILED).enumerate() {
@@ -61,8 +58,7 @@ fn audit(page: &mut Page, model: &Model) {
         point(metric, "Honest: selected inside each fold", row.number("honest"), true),
         point(metric, "Optimistic: selected before the folds", row.number("selected_first"), false),
     ];
-    let higher_is_better = crate::stats::Metric::named(metric).is_none_or(|it| it.higher_is_better);
-    let flatters = (row.number("optimism") >= 0.0) == higher_is_better;
+    let flatters = (row.number("optimism") >= 0.0) == higher_is_better(metric);
     let caption = format!(
         "Selecting first lets the scored cases choose the features. That figure is no estimate of performance: it is {} {} than the honest one.",
         score(metric, row.number("optimism").abs()),

@@ -1,6 +1,7 @@
 //! Who was studied: the flow of cases, and the baseline table.
 
-use super::{MOST_DETAILED, columns};
+use super::MOST_DETAILED;
+use super::columns::{baseline_table, is_baseline};
 use crate::report::draw::flow::{self, Card};
 use crate::report::facts::{Facts, Node};
 use crate::report::models::{classes, is_survival};
@@ -15,25 +16,14 @@ const MOST_PARTITIONS: usize = 16;
 
 pub fn write(page: &mut Page, facts: &Facts) {
     let splits = facts.ran("split");
+    let baselines = Vec::from_iter(facts.ran("test").into_iter().filter(|&it| is_baseline(it)));
     splits.iter().take(1).for_each(|&split| figure(page, split));
-    for node in facts.ran("test").into_iter().filter(|&node| is_baseline(node)).take(1) {
-        columns::groups_table(page, node, "all", "Baseline characteristics");
-    }
+    baselines.iter().take(1).for_each(|&test| baseline_table(page, test));
     page.part("Other splits and baseline tables", false, |page| {
         splits.iter().take(MOST_DETAILED).skip(1).for_each(|&split| figure(page, split));
-        let others = facts.ran("test").into_iter().filter(|&node| is_baseline(node));
-        others
-            .take(MOST_DETAILED)
-            .skip(1)
-            .for_each(|node| columns::groups_table(page, node, "all", "Baseline characteristics"));
+        baselines.iter().take(MOST_DETAILED).skip(1).for_each(|&test| baseline_table(page, test));
         page.aside(&cut(MOST_DETAILED, splits.len(), "the first splits"));
     });
-}
-
-/// Whether it describes groups by what the sheet and the headers say, and by nothing measured.
-pub(super) fn is_baseline(test: Node) -> bool {
-    !test.rows("groups").is_empty()
-        && test.ancestors().iter().all(|it| matches!(it.stage.verb, "table" | "split"))
 }
 
 fn figure(page: &mut Page, split: Node) {

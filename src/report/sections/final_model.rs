@@ -1,7 +1,6 @@
 //! The model that was fitted on all training cases: coefficients, importances and tuning.
 
 use super::MOST_LINES;
-use super::selection::signed_bar;
 use crate::learn::models::Coefficient;
 use crate::report::draw::Axis;
 use crate::report::draw::forest::{self, Line, Mark};
@@ -12,6 +11,11 @@ use crate::report::wording::{capital, chosen, cut, estimated, number, p_value, s
 
 pub fn write(page: &mut Page, model: &Model) {
     coefficients(page, model);
+    importances(page, model);
+    tuning(page, model);
+}
+
+fn importances(page: &mut Page, model: &Model) {
     let importances = model.node.rows("importances");
     let bars = importances.iter().take(MOST_LINES).map(|it| {
         Line::bar(&it.text("feature"), it.number("importance"), number(it.number("importance")))
@@ -24,6 +28,9 @@ pub fn write(page: &mut Page, model: &Model) {
         &caption,
         forest::draw(&Vec::from_iter(bars), Axis::new("Importance"), None),
     );
+}
+
+fn tuning(page: &mut Page, model: &Model) {
     let trials = model.node.rows("tuning");
     let metric = trials.text("metric");
     let mut grid = Grid::new(["Settings".to_owned(), capital(&term(&metric))]);
@@ -47,7 +54,7 @@ fn coefficients(page: &mut Page, model: &Model) {
     let terms = rows.sorted(|it| -it.number("estimate").abs());
     let terms = Vec::from_iter(terms.iter().filter(|it| it.text("term") != Coefficient::INTERCEPT));
     let lines = terms.iter().take(MOST_LINES).map(|&it| match it.estimate("estimate") {
-        estimate if estimate.low.is_nan() => signed_bar(&label(it), estimate.value),
+        estimate if estimate.low.is_nan() => Line::signed_bar(&label(it), estimate.value),
         estimate => Line::new(&label(it), estimate, estimated(estimate), Mark::Point),
     });
     let parameters = chosen(model.node.parameter("model")).1;

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::report::draw::lungs::{self, Shaded, Zone};
 use crate::report::facts::Node;
+use crate::report::models::is_scaling;
 use crate::report::page::{Grid, Page};
 use crate::report::regions::{Name, Namer};
 use crate::report::wording::{chosen, percent, series};
@@ -21,10 +22,7 @@ impl<'a> Map<'a> {
     pub fn of(recipe: Node<'a>) -> Option<Self> {
         let (namer, features) = (Namer::of(recipe), recipe.rows("features"));
         // Weights of features in different units cannot be added up.
-        let is_scaled = recipe
-            .list("steps")
-            .iter()
-            .any(|step| matches!(chosen(step).0, "standardize" | "range_scale"));
+        let is_scaled = recipe.list("steps").iter().any(|step| is_scaling(chosen(step).0));
         let weights = Vec::from_iter(features.numbers("weight").into_iter().map(f64::abs));
         let by_weight = is_scaled && weights.iter().sum::<f64>() > 0.0;
         let sizes = if by_weight { weights } else { vec![1.0; features.len()] };
@@ -34,11 +32,8 @@ impl<'a> Map<'a> {
         let shaded = |zone: Zone| {
             let within =
                 || zones.iter().zip(&sizes).filter(move |it| *it.0 == Some(zone)).map(|it| it.1);
-            (
-                zone,
-                within().fold(0.0, |sum, size| sum + size) / sizes.iter().sum::<f64>(),
-                within().count(),
-            )
+            let share = within().fold(0.0, |sum, size| sum + size) / sizes.iter().sum::<f64>();
+            Shaded { zone, share, features: within().count() }
         };
         let mut divisions = Vec::new();
         for siblings in zones.iter().flatten().map(|zone| zone.siblings()) {
@@ -52,30 +47,26 @@ impl<'a> Map<'a> {
         let offered =
             recipe.list("offered").iter().filter_map(|region| namer.zone(region.as_str()?));
         let offered = Vec::from_iter(offered);
-        let offered = zones.iter().map(|it| it.0).filter(|zone| offered.contains(zone)).collect();
+        let offered =
+            zones.iter().map(|it| it.zone).filter(|zone| offered.contains(zone)).collect();
         Some(Self { recipe, zones, by_weight, offered })
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
-        self.zones.iter().map(|it| (it.0, it.1)).eq(other.zones.iter().map(|it| (it.0, it.1)))
+        let share = |it: &Shaded| (it.zone, it.share);
+        self.zones.iter().map(share).eq(other.zones.iter().map(share))
     }
 
     pub fn write(&self, page: &mut Page) {
         let measure = if self.by_weight { "absolute weight" } else { "selected features" };
         let mut caption =
             format!("A schematic front view, shaded by each region’s share of the {measure}.");
-        match self.zones.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
-            Some(most)
-                if self.offered.len() > 1
-                    && self.zones.iter().filter(|it| it.1 == most.1).count() == 1 =>
-            {
-                caption += &format!(
-                    " The largest share: {}, {}.",
-                    most.0.name().to_lowercase(),
-                    percent(most.1)
-                );
-            }
-            _ => {}
+        if let Some(most) = self.zones.iter().max_by(|a, b| a.share.total_cmp(&b.share))
+            && self.offered.len() > 1
+            && self.zones.iter().filter(|it| it.share == most.share).count() == 1
+        {
+            let (name, share) = (most.zone.name().to_lowercase(), percent(most.share));
+            caption += &format!(" The largest share: {name}, {share}.");
         }
         if self.offered.len() < self.zones.len() {
             caption += &format!(
@@ -100,7 +91,7 @@ impl<'a> Map<'a> {
 }
 
 fn total(zones: &[Shaded]) -> f64 {
-    zones.iter().map(|zone| zone.1).sum()
+    zones.iter().map(|zone| zone.share).sum()
 }
 
 /// Counts of the selected features by region and family, and by kind of image.

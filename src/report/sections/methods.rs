@@ -1,11 +1,14 @@
 //! The methods in words, from the stages that ran, and the graph of all stages.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use indexmap::IndexMap;
 
-use super::{MOST_DETAILED, sentences};
+use super::MOST_DETAILED;
 use crate::report::draw::graph::{self, Step};
 use crate::report::facts::{Facts, Node};
 use crate::report::page::Page;
+use crate::report::sentences;
 use crate::report::wording::series;
 use crate::spelling::counted;
 
@@ -29,6 +32,10 @@ pub fn write(page: &mut Page, facts: &Facts) {
         page.text(&(std::mem::take(&mut opening) + &text));
     }
     page.aside("Written from the stages that have results, with their defaults filled in. Add what the run cannot know: patients, scanners, ethics and the reference standard.");
+    stage_graph(page, facts);
+}
+
+fn stage_graph(page: &mut Page, facts: &Facts) {
     let steps = facts.stages.iter().map(|stage| {
         let inputs = stage.variants.iter().flat_map(|it| &it.inputs).map(|place| place.0);
         let count = match stage.variants.len() {
@@ -43,7 +50,7 @@ pub fn write(page: &mut Page, facts: &Facts) {
                 if stage.is_whole { "" } else { ", incomplete" }
             ),
             is_whole: stage.is_whole,
-            inputs: std::collections::BTreeSet::from_iter(inputs).into_iter().collect(),
+            inputs: BTreeSet::from_iter(inputs).into_iter().collect(),
         }
     });
     match facts.stages.len() {
@@ -58,40 +65,38 @@ pub fn write(page: &mut Page, facts: &Facts) {
 /// A sentence that holds for every stage of the verb stands once. Any other names where it holds.
 fn of_verb(facts: &Facts, verb: &str) -> Vec<String> {
     let nodes = facts.ran(verb);
-    let mut holders = IndexMap::<_, Vec<_>>::new();
+    let mut topics = BTreeMap::<usize, IndexMap<String, Vec<Node>>>::new();
     for &node in &nodes {
-        for (topic, sentence) in
-            sentences::of(facts, node).into_iter().enumerate().filter(|it| !it.1.is_empty())
-        {
-            holders.entry((topic, sentence)).or_default().push(node);
+        for (topic, sentence) in sentences::of(facts, node).into_iter().enumerate() {
+            if !sentence.is_empty() {
+                topics.entry(topic).or_default().entry(sentence).or_default().push(node);
+            }
         }
     }
-    holders.sort_by_key(|key, _| key.0);
+    let names_itself =
+        |node: &Node| node.word("structure") == node.stage.name && node.stage.variants.len() == 1;
     let mut text = Vec::new();
-    for own in Vec::from_iter(holders).chunk_by(|a, b| a.0.0 == b.0.0) {
-        for ((_, sentence), holders) in own.iter().take(MOST_DETAILED) {
-            let place = holders.chunk_by(|a, b| a.place.0 == b.place.0).map(|same| match same {
-                _ if same.len() == same[0].stage.variants.len() => {
-                    format!("`{}`", same[0].stage.name)
-                }
-                [one] => format!("`{}`", one.title()),
-                _ => format!("`{}` [{}]", same[0].stage.name, shared_axes(same)),
-            });
-            let names_itself = |node: &Node| {
-                node.word("structure") == node.stage.name && node.stage.variants.len() == 1
-            };
+    for said in topics.values() {
+        for (sentence, holders) in said.iter().take(MOST_DETAILED) {
             text.push(match holders.len() == nodes.len() || holders.iter().all(names_itself) {
                 true => format!("{sentence}."),
-                false => format!("{sentence} ({}).", series(place)),
+                false => format!("{sentence} ({}).", names(holders)),
             });
         }
-        text.extend(
-            (own.len() > MOST_DETAILED).then(|| {
-                format!("Provenance has {} more such settings.", own.len() - MOST_DETAILED)
-            }),
-        );
+        if said.len() > MOST_DETAILED {
+            text.push(format!("Provenance has {} more such settings.", said.len() - MOST_DETAILED));
+        }
     }
     text
+}
+
+/// Each stage once, with its designs unless all are meant.
+fn names(nodes: &[Node]) -> String {
+    series(nodes.chunk_by(|a, b| a.place.0 == b.place.0).map(|same| match same {
+        _ if same.len() == same[0].stage.variants.len() => format!("`{}`", same[0].stage.name),
+        [one] => format!("`{}`", one.title()),
+        _ => format!("`{}` [{}]", same[0].stage.name, shared_axes(same)),
+    }))
 }
 
 /// The values of axes that single out these variants, or else their number.

@@ -1,14 +1,12 @@
-//! The sections of the page, one file each.
+//! The sections of the page, one module each.
 
 pub mod answer;
 pub mod checklists;
 pub mod checks;
-mod clusters;
 pub mod cohort;
 pub mod columns;
 pub mod curves;
 mod final_model;
-mod harmony;
 mod held_out;
 mod location;
 pub mod methods;
@@ -17,7 +15,7 @@ pub mod notices;
 pub mod provenance;
 pub mod segmentation;
 pub mod selection;
-mod sentences;
+mod summaries;
 pub mod survival;
 pub mod test_use;
 mod traces;

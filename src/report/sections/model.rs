@@ -137,7 +137,7 @@ fn predictions(page: &mut Page, model: &Model) {
             page.figure(
                 "Scores by true class",
                 &subject,
-                &format!("{}{note}", super::columns::BOXES),
+                &format!("{}{note}", boxes::CAPTION),
                 drawing,
             );
         }

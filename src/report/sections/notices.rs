@@ -6,7 +6,7 @@ use crate::learn::steps::Combat;
 use crate::report::facts::Facts;
 use crate::report::models::Model;
 use crate::report::page::{Grid, Page};
-use crate::report::wording::series;
+use crate::report::wording::literals;
 use crate::spelling::counted;
 
 const BASE_RATE: &str = "predicts the base rate";
@@ -40,12 +40,11 @@ pub fn warn(page: &mut Page, facts: &Facts) {
         ));
     }
     let unfinished = facts.stages.iter().filter(|stage| !stage.is_whole);
-    let unfinished = series(unfinished.map(|stage| format!("`{}`", stage.name)));
+    let unfinished = literals(unfinished.map(|stage| stage.name));
     if !unfinished.is_empty() {
         page.warning(&format!("This run is incomplete: results are missing from {unfinished}."));
     }
-    let guessing = notes(facts).into_iter().filter(|(_, note)| note.contains(BASE_RATE));
-    let guessing = series(guessing.map(|(stage, _)| format!("`{stage}`")));
+    let guessing = stages_noting(facts, BASE_RATE);
     if !guessing.is_empty() {
         page.warning(&format!(
             "In some fits of {guessing} no feature survived selection, so every case got the base rate. Those fits count in the figures, and Notes lists them."
@@ -61,8 +60,7 @@ pub fn warn(page: &mut Page, facts: &Facts) {
             "the batches go with the outcome, so ComBat takes out signal along with them, and a model without it may only be telling the batches apart.",
         ),
     ] {
-        let stages = notes(facts).into_iter().filter(|(_, note)| note.contains(mark));
-        let stages = series(stages.map(|(stage, _)| format!("`{stage}`")));
+        let stages = stages_noting(facts, mark);
         if !stages.is_empty() {
             page.warning(&format!("In {stages}, {warning}"));
         }
@@ -82,6 +80,11 @@ pub fn list(page: &mut Page, facts: &Facts) {
     page.part(&title, open, |page| {
         page.table("What each stage remarked on. `run.json` has every note.", grid)
     });
+}
+
+fn stages_noting(facts: &Facts, phrase: &str) -> String {
+    let noted = notes(facts).into_iter().filter(|(_, note)| note.contains(phrase));
+    literals(noted.map(|(stage, _)| stage))
 }
 
 fn notes<'a>(facts: &'a Facts) -> IndexSet<(&'a str, &'a str)> {

@@ -2,12 +2,12 @@
 
 use super::location::{self, Map};
 use super::{MOST_DETAILED, MOST_LINES, traces};
+use crate::report::draw::Axis;
 use crate::report::draw::forest::{self, Line};
-use crate::report::draw::{Axis, BLUE, RED};
 use crate::report::facts::{Facts, Node};
 use crate::report::models::Model;
 use crate::report::page::{Grid, Page};
-use crate::report::wording::{capital, choice, chosen, cut, number, series};
+use crate::report::wording::{capital, choice, chosen, cut, literals};
 use crate::spelling::counted;
 
 const MOST_MAPS: usize = 4;
@@ -53,23 +53,19 @@ fn features(page: &mut Page, recipe: Node) {
     } else if features.number("weight").is_nan() {
         page.aside(&format!(
             "Selected: {}.",
-            series(features.iter().map(|it| format!("`{}`", it.text("feature"))))
+            literals(features.iter().map(|it| it.text("feature")))
         ));
     }
     let bars = features
         .iter()
         .take(MOST_LINES)
-        .map(|it| signed_bar(&it.text("feature"), it.number("weight")));
+        .map(|it| Line::signed_bar(&it.text("feature"), it.number("weight")));
     let caption = format!(
         "The weights from all training cases.{}",
         cut(MOST_LINES, features.len(), "the largest")
     );
     let drawing = forest::draw(&Vec::from_iter(bars), Axis::new("Weight"), Some(0.0));
     page.figure("Weights of the selected features", &recipe.title(), &caption, drawing);
-}
-
-pub(super) fn signed_bar(label: &str, value: f64) -> Line {
-    Line::bar(label, value, number(value)).coloured(if value < 0.0 { RED } else { BLUE })
 }
 
 fn steps(page: &mut Page, recipe: Node) {

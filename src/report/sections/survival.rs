@@ -8,7 +8,7 @@ use crate::report::models::Model;
 use crate::report::page::{Grid, Page};
 use crate::report::rows::{Row, Rows};
 use crate::report::wording::{
-    MISSING, capital, cut, estimated, number, p_statement, p_value, partition, term,
+    MISSING, adjusted, capital, cut, estimated, number, p_statement, p_value, partition, term,
 };
 use crate::stats::{Estimate, FollowUp, SurvivalPoint, kaplan_meier, median_survival};
 
@@ -120,7 +120,7 @@ pub(super) fn columns(page: &mut Page, node: Node, subject: &str, tests: &Rows, 
             .iter()
             .filter(|it| it.text("test") == "log_rank" || it.text("test").starts_with("cox")),
     );
-    let correction = super::columns::correction(node, "correction");
+    let correction = adjusted(node.word("correction"));
     for test in tests.iter().filter(|it| it.text("test") == "log_rank").take(MOST_FIGURES) {
         let (column, time) = (test.text("column"), test.text("by"));
         let mut levels = values.by(&column);

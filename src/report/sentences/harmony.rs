@@ -2,10 +2,9 @@
 
 use serde_json::Value;
 
-use super::sentences::when;
 use crate::cohort::{IMAGE, key};
 use crate::report::facts::Node;
-use crate::report::wording::{chosen, series, settings};
+use crate::report::wording::{chosen, literals, series, settings, when};
 use crate::spelling::counted;
 
 /// Of a `replicate` stage.
@@ -18,7 +17,7 @@ pub fn replicates(node: Node) -> String {
         limit("rotate").map(|it| format!("rotations of up to {it}° within the slices")),
         limit("grow").map(|it| format!("growth or shrinkage of the regions by up to {it} mm")),
     ];
-    let columns = series(replaced(node).map(|(_, new)| format!("`{new}`")));
+    let columns = literals(replaced(node).map(|(_, new)| new));
     let how = match node.list("files").len() {
         _ if !columns.is_empty() => format!("from the scans or masks of {columns}"),
         0 => format!(
@@ -63,7 +62,7 @@ pub fn judged(select: Node) -> Vec<Node> {
 }
 
 pub fn stability(select: Node) -> String {
-    let sets = series(judged(select).iter().map(|set| format!("`{}`", set.stage.name)));
+    let sets = literals(judged(select).iter().map(|set| set.stage.name));
     when(
         !sets.is_empty(),
         format!(
@@ -76,7 +75,7 @@ pub fn combat(select: Node) -> String {
     let sentence = |step: &Value| {
         let covariates = ["covariates", "categorical"].map(|key| step[key].as_array());
         let covariates = covariates.into_iter().flatten().flatten();
-        let covariates = series(covariates.map(|it| format!("`{}`", settings(it))));
+        let covariates = literals(covariates.map(settings));
         format!(
             "ComBat (parametric empirical Bayes) moved the {} of each batch of `{}` to {}{}{}",
             if step["mean_only"] == true { "location" } else { "location and scale" },
