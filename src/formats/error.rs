@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::recognise::ZIP;
 use super::{LONGEST_AXIS, MOST_LAYERS, MOST_VOXELS, RegionError, dicom, nifti};
 use crate::image::MaskError;
 
@@ -22,7 +23,7 @@ impl Error {
     /// Workbooks are zip archives.
     pub(super) fn may_be_a_sheet(&self) -> bool {
         matches!(&*self.fault, Fault::Unknown)
-            || matches!(&*self.fault, Fault::Unread(name) if name == super::ZIP)
+            || matches!(&*self.fault, Fault::Unread(name) if name == ZIP)
     }
 
     pub(super) fn at<F: Into<Fault>>(path: &Path) -> impl Fn(F) -> Self {

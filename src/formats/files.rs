@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Error, HEAD, dicom, raster};
+use super::recognise::{self, HEAD};
+use super::{Error, dicom};
 
 /// Every file whose bytes can affect what is read from `path`. Those of a folder are not opened.
 ///
@@ -14,7 +15,7 @@ pub fn files_of(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if fs::metadata(path).map_err(Error::at(path))?.is_dir() {
         return files_below(path);
     }
-    let others = match raster(path) {
+    let others = match recognise::raster(path) {
         Ok(Some(raster)) if raster.data_file != path => vec![raster.data_file],
         Ok(None) if dicom::is_one_slice(path) => files_beside(path)?,
         // The reader will say what is wrong.

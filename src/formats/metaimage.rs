@@ -7,8 +7,9 @@ use super::content::{Content, Packing};
 use super::disk::Opened;
 use super::fields::{Fields, numbers};
 use super::raster::{Layers, Raster};
+use super::recognise::Format;
 use super::samples::{Rescale, SampleType};
-use super::{Fault, Format, geometry};
+use super::{Fault, geometry};
 use crate::image::Grid;
 use crate::image::vector::unit;
 

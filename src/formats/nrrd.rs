@@ -6,8 +6,9 @@ use super::content::{Content, Packing};
 use super::disk::Opened;
 use super::fields::{Fields, numbers};
 use super::raster::{Layers, Named, Raster};
+use super::recognise::Format;
 use super::samples::{Rescale, SampleType};
-use super::{Fault, Format, geometry};
+use super::{Fault, geometry};
 use crate::image::Grid;
 
 pub const FORMAT: Format = Format { recognises: |head| head.starts_with(b"NRRD000"), raster };

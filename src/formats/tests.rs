@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
+use super::disk::Opened;
 use super::samples::Sample;
 use super::*;
 use crate::image::Grid;

@@ -1,10 +1,12 @@
 //! DICOM scans and masks. Nothing that identifies a patient leaves this module.
 
 mod attributes;
+mod bits;
 mod choice;
 mod codecs;
 mod drawn;
 mod fault;
+mod fragments;
 mod frame;
 mod image;
 mod object;

@@ -6,9 +6,10 @@ use dicom_core::Tag;
 use dicom_dictionary_std::{tags, uids};
 
 use super::attributes::{Attributes, Broken, Encoding, Head, is_type};
+use crate::formats::Fault;
 use crate::formats::content::{Content, Packing};
 use crate::formats::disk::Opened;
-use crate::formats::{Fault, has_magic};
+use crate::formats::recognise::has_magic;
 
 /// Retired from the standard, but still found in archives.
 pub const EXPLICIT_VR_BIG_ENDIAN: &str = "1.2.840.10008.1.2.2";

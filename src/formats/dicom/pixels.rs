@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use dicom_dictionary_std::tags;
 
 use super::Fault::{Missing, Unread};
-use super::attributes::{Attributes, Encoding, Head};
+use super::attributes::Attributes;
+use super::bits::Bits;
 use super::codecs::Codec;
+use super::fragments;
 use super::object::{Object, PixelData};
 use crate::formats::Fault;
 use crate::formats::content::{Content, Packing};
@@ -58,7 +60,7 @@ impl Pixels {
             }
             (Some(codec), (content, None)) => Storage::Encoded(
                 codec,
-                fragments(&object.file, content.start + content.skip, frames)?,
+                fragments::of_frames(&object.file, content.start + content.skip, frames)?,
             ),
             _ => return Err(Fault::damaged("its pixels are not in its transfer syntax")),
         };
@@ -81,7 +83,7 @@ impl Pixels {
     /// Compressed data may claim any size, so this comes before memory is set aside for it.
     pub fn check_claim(&self) -> Result<(), Fault> {
         let Storage::Encoded(codec, frames) = &self.storage else { return Ok(()) };
-        codec.check_size(&joined(&Opened::new(&self.path)?, &frames[0])?, self.size)
+        codec.check_size(&fragments::joined(&Opened::new(&self.path)?, &frames[0])?, self.size)
     }
 
     fn bit_of(&self, frame: usize) -> usize {
@@ -105,7 +107,7 @@ impl Frames<'_> {
         let (content, big_endian) = match &self.pixels.storage {
             Storage::Encoded(codec, frames) => {
                 return codec.decode(
-                    &joined(&self.file, &frames[frame])?,
+                    &fragments::joined(&self.file, &frames[frame])?,
                     self.pixels.size,
                     samples,
                 );
@@ -143,88 +145,5 @@ impl Frames<'_> {
             }
         }
         Ok(())
-    }
-}
-
-fn joined(file: &Opened, fragments: &[Range<u64>]) -> Result<Vec<u8>, Fault> {
-    let mut data = file.bytes(fragments[0].clone())?;
-    for fragment in &fragments[1..] {
-        data.extend(file.bytes(fragment.clone())?);
-    }
-    Ok(data)
-}
-
-/// Of each frame, from the items that start at `at`.
-fn fragments(file: &Opened, mut at: u64, frames: usize) -> Result<Vec<Vec<Range<u64>>>, Fault> {
-    let invalid = || Fault::damaged("its compressed frames cannot be told apart");
-    let mut items = Vec::new();
-    while at < file.length {
-        let head = Head::parse(&file.bytes(at..at + 8)?, Encoding::IMPLICIT)?;
-        if head.ends_sequence() {
-            break;
-        }
-        let length = head.length.filter(|_| head.is_item()).ok_or_else(invalid)? as u64;
-        items.push(at + 8..at + 8 + length);
-        at += 8 + length;
-    }
-    if at > file.length || items.len() <= frames {
-        return Err(Fault::cut_short());
-    }
-    // The first item is a table of offsets, which is often empty. JPEG data starts with a marker.
-    let mut grouped: Vec<Vec<_>> = Vec::new();
-    for item in &items[1..] {
-        let has_marker = || {
-            let start = file.bytes(item.start..item.end.min(item.start + 4)).unwrap_or_default();
-            matches!(start[..], [0xff, 0xd8, 0xff, _] | [0xff, 0x4f, 0xff, 0x51] | [0, 0, 0, 12])
-        };
-        match grouped.last_mut() {
-            Some(frame) if frames == 1 || (items.len() > frames + 1 && !has_marker()) => {
-                frame.push(item.clone());
-            }
-            _ => grouped.push(vec![item.clone()]),
-        }
-    }
-    if grouped.len() == frames { Ok(grouped) } else { Err(invalid()) }
-}
-
-/// Which bits of a sample hold its value.
-#[derive(Clone, Copy)]
-pub struct Bits {
-    pub allocated: usize,
-    used: u16,
-    /// The sign bit, or 0 for unsigned samples.
-    sign: u16,
-}
-
-impl Bits {
-    fn of(attributes: &Attributes) -> Result<Self, super::Fault> {
-        let short = |tag, name| attributes.short(tag).ok_or(Missing(name));
-        match attributes.bytes(tags::PHOTOMETRIC_INTERPRETATION) {
-            Some(b"MONOCHROME1") => return Err(Unread("a `MONOCHROME1` image".into())),
-            None | Some(b"MONOCHROME2") => {}
-            // A label map may come with the colours of its labels.
-            Some(b"PALETTE COLOR") if attributes.has(tags::SEGMENT_SEQUENCE) => {}
-            Some(_) => return Err(Unread("a colour image".into())),
-        }
-        let allocated = short(tags::BITS_ALLOCATED, "BitsAllocated")?;
-        if ![1, 8, 16].contains(&allocated) {
-            return Err(Unread(format!("an image of {allocated} bits a pixel")));
-        }
-        let stored = attributes.short(tags::BITS_STORED).filter(|it| (1..=allocated).contains(it));
-        let stored = stored.ok_or(Missing("BitsStored"))?;
-        if attributes.short(tags::HIGH_BIT).is_some_and(|high| high != stored - 1) {
-            return Err(Missing("HighBit"));
-        }
-        let signed = short(tags::PIXEL_REPRESENTATION, "PixelRepresentation")? != 0;
-        let (used, sign) = (u16::MAX >> (16 - stored), u16::from(signed) << (stored - 1));
-        Ok(Self { allocated, used, sign })
-    }
-
-    pub fn is_signed(self) -> bool {
-        self.sign != 0
-    }
-
-    pub fn value(self, sample: u16) -> i32 {
-        i32::from((sample & self.used) ^ self.sign) - i32::from(self.sign)
     }
 }

@@ -16,6 +16,9 @@ use crate::formats::masks::{Depth, Frames, Segment, Segments, Shape};
 use crate::image::vector::dot;
 use crate::image::{Grid, Mask, MaskBuilder, MaskError, Region};
 
+/// The least cosine between the normals of two frames: 0.8 degrees.
+const PARALLEL: f64 = 0.9999;
+
 pub fn read(
     object: &Object,
     attributes: &Attributes,
@@ -29,15 +32,15 @@ pub fn read(
     for frame in groups.frames()? {
         planes.push(frame.plane(pixels.size)?);
         let (group, tag) = (tags::SEGMENT_IDENTIFICATION_SEQUENCE, tags::REFERENCED_SEGMENT_NUMBER);
-        let owner = frame.find(group, tag, |item, tag| item.short(tag)).filter(|_| !is_label_map);
-        owners.push(
-            owner
-                .map(Some)
-                .or(is_label_map.then_some(None))
-                .ok_or(Missing("ReferencedSegmentNumber"))?,
-        );
+        let owner = frame.find(group, tag, |item, tag| item.short(tag));
+        // A frame of a label map belongs to no one segment.
+        owners.push(match is_label_map {
+            true => None,
+            false => Some(owner.ok_or(Missing("ReferencedSegmentNumber"))?),
+        });
     }
-    if let Some(at) = planes.iter().position(|it| dot(it.axes[2], planes[0].axes[2]).abs() < 0.9999)
+    if let Some(at) =
+        planes.iter().position(|it| dot(it.axes[2], planes[0].axes[2]).abs() < PARALLEL)
     {
         let frame = format!("frame {}", at + 1);
         return Err(Unlike("frame 1".into(), frame, "ImageOrientationPatient").into());

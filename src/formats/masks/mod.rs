@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::dicom::{self, Drawn};
 use super::raster::Raster;
-use super::{Error, Fault, Header, raster};
+use super::{Error, Fault, Header, recognise};
 use crate::image::{Grid, Mask, MaskBuilder, Region};
 pub use error::RegionError;
 pub(super) use segments::{Segment, Segments};
@@ -61,7 +61,7 @@ impl MaskFile {
     }
 
     fn open(path: &Path, depth: Depth) -> Result<Self, Error> {
-        if let Some(raster) = raster(path)? {
+        if let Some(raster) = recognise::raster(path)? {
             return Self::of_raster(&raster, depth).map_err(Error::at(path));
         }
         if let Some(Drawn { segments, frame_of_reference }) = Drawn::find(path, depth)? {

@@ -5,8 +5,9 @@ use std::array;
 use nifti::{Endianness, NiftiHeader};
 
 use super::{HEADER_LENGTH, Result};
+use crate::formats::Fault;
+use crate::formats::recognise::has_magic;
 use crate::formats::samples::Sample;
-use crate::formats::{Fault, has_magic};
 
 /// That of NIfTI-2, with the four bytes that announce extensions.
 pub const LONGER_HEADER: usize = 544;

@@ -8,6 +8,10 @@ use crate::formats::geometry;
 use crate::image::Grid;
 use crate::image::vector::{determinant, dot, unit};
 
+// In the lowest three bits of `xyzt_units`.
+const METRES: u8 = 1;
+const MICROMETRES: u8 = 3;
+
 /// Turns NIfTI's right-anterior-superior coordinates into the patient's, and back.
 pub fn switch_ras_lps([x, y, z]: [f64; 3]) -> [f64; 3] {
     [0.0 - x, 0.0 - y, z + 0.0]
@@ -26,8 +30,8 @@ pub fn grid(fields: &Fields, size: [usize; 3]) -> Result<Grid> {
     }
     let grid = sform.or(qform).ok_or(Fault::NoGeometry)?;
     let millimetres = match fields.units & 7 {
-        1 => 1e3,
-        3 => 1e-3,
+        METRES => 1e3,
+        MICROMETRES => 1e-3,
         _ => 1.0,
     };
     geometry::checked(Grid {

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use super::content::Content;
 use super::disk::Opened;
 use super::raster::{Layers, Raster};
+use super::recognise::{Format, has_magic};
 use super::samples::{Rescale, SampleType};
-use super::{Format, has_magic};
 use fields::Fields;
 pub use write::encode_nifti;
 
