@@ -1,7 +1,15 @@
+//! Checks the lengths that an ONNX file claims.
+//!
 //! The parser of ONNX allocates whatever length a field claims, and recurses into every message. A
 //! walk that keeps nothing goes first, so that a damaged file cannot end the process.
 
 const DEEPEST_NESTING: u32 = 64;
+
+// Protobuf's wire types, in the lowest three bits of a field's key.
+const VARINT: u64 = 0;
+const FIXED_64: u64 = 1;
+const WITH_LENGTH: u64 = 2;
+const FIXED_32: u64 = 5;
 
 /// The messages of ONNX, by what they can hold.
 #[derive(Clone, Copy)]
@@ -28,10 +36,10 @@ fn walk(mut bytes: &[u8], message: Message, depth: u32) -> Option<()> {
     while !bytes.is_empty() {
         let key = varint(&mut bytes)?;
         let length = match key & 7 {
-            0 => varint(&mut bytes).map(|_| 0)?,
-            1 => 8,
-            2 if depth < DEEPEST_NESTING => usize::try_from(varint(&mut bytes)?).ok()?,
-            5 => 4,
+            VARINT => varint(&mut bytes).map(|_| 0)?,
+            FIXED_64 => 8,
+            WITH_LENGTH if depth < DEEPEST_NESTING => usize::try_from(varint(&mut bytes)?).ok()?,
+            FIXED_32 => 4,
             _ => return None,
         };
         let value = bytes.split_off(..length)?;
@@ -42,6 +50,7 @@ fn walk(mut bytes: &[u8], message: Message, depth: u32) -> Option<()> {
     Some(())
 }
 
+/// The message that a field holds, by its number in `onnx.proto`.
 fn inner(message: Message, field: u64) -> Option<Message> {
     use Message::*;
     Some(match (message, field) {
