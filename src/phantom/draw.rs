@@ -2,8 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::subject::Spot;
-use super::torso::{AIR, BLOOD, Tissue};
+use super::torso::{AIR, BLOOD, Spot, Tissue};
 use super::trees::{Trees, Tube};
 use super::{Lobe, Subject};
 use crate::image::{Grid, Scan, Volume};

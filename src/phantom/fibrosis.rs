@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Lobe;
 use super::noise::{around, blobs, normal};
-use super::subject::{Person, Spot};
+use super::torso::Spot;
 
 /// The share of subjects who have no disease.
 const HEALTHY: f64 = 0.25;
@@ -66,10 +66,10 @@ impl Fibrosis {
         }
     }
 
-    pub fn columns(&self, person: Person) -> Vec<(&'static str, String)> {
+    pub fn columns(&self, age: u8, male: bool) -> Vec<(&'static str, String)> {
         let passed = |value: u8, limits: [u8; 2]| limits.iter().filter(|&&at| value > at).count();
         // The gender, age and physiology index of Ley et al. (2012).
-        let gap = usize::from(person.male) + passed(person.age, [60, 65]) + 4
+        let gap = usize::from(male) + passed(age, [60, 65]) + 4
             - passed(self.fvc, [49, 75])
             - passed(self.dlco, [35, 55]);
         let diagnosis = ["ipf", "ipf", "other_ild", "healthy"][usize::from(self.group) - 1];

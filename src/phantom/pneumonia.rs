@@ -6,8 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
 use super::noise::{around, blobs, normal};
-use super::subject::Spot;
-use super::torso::{Tissue, Torso};
+use super::torso::{Spot, Tissue, Torso};
 use super::{Lobe, Point};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

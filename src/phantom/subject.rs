@@ -9,8 +9,8 @@ use super::fibrosis::Fibrosis;
 use super::noise::{around, normal};
 use super::pneumonia::Pneumonia;
 use super::scanner::{Scanner, Site};
-use super::torso::Torso;
-use super::{Disease, Lobe, Point, Signal, Spec};
+use super::torso::{Spot, Torso};
+use super::{Disease, Signal, Spec};
 
 /// Everything that decides a chest's picture and its clinical columns.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -26,9 +26,9 @@ pub struct Subject {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(super) struct Person {
-    pub age: u8,
-    pub male: bool,
+struct Person {
+    age: u8,
+    male: bool,
 }
 
 impl Spec {
@@ -92,19 +92,11 @@ pub(super) enum Findings {
     Pneumonia(Pneumonia),
 }
 
-/// A point of lung in the standard chest.
-pub(super) struct Spot {
-    pub point: Point,
-    pub lobe: Lobe,
-    /// In mm.
-    pub to_ribs: f32,
-}
-
 impl Findings {
     fn columns(&self, person: Person) -> Vec<(&'static str, String)> {
         match self {
             Self::Emphysema(emphysema) => emphysema.columns(),
-            Self::Fibrosis(fibrosis) => fibrosis.columns(person),
+            Self::Fibrosis(fibrosis) => fibrosis.columns(person.age, person.male),
             Self::Pneumonia(pneumonia) => pneumonia.columns(),
         }
     }

@@ -23,6 +23,14 @@ pub enum Tissue {
     Other(f32),
 }
 
+/// A point of lung in the standard chest.
+pub struct Spot {
+    pub point: Point,
+    pub lobe: Lobe,
+    /// In mm.
+    pub to_ribs: f32,
+}
+
 /// Pairs are right, then left.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Torso {
