@@ -2,6 +2,7 @@
 
 mod entries;
 mod fault;
+mod flow;
 mod located;
 mod template;
 mod tree;

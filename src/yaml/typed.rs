@@ -129,8 +129,8 @@ impl<'de> Deserializer<'de> for &Node {
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match &self.value {
-            Value::Empty => visitor.visit_map(Entries(&[])),
-            Value::Map(entries) => visitor.visit_map(Entries(entries)),
+            Value::Empty => visitor.visit_map(Pairs(&[])),
+            Value::Map(entries) => visitor.visit_map(Pairs(entries)),
             _ => Err(self.mismatch("keys with values, such as `{key: value}`")),
         }
     }
@@ -203,9 +203,9 @@ impl<'de> SeqAccess<'de> for PlaceThenValue<'_> {
 }
 
 /// The entries that are still to be read.
-struct Entries<'a>(&'a [(Node, Node)]);
+struct Pairs<'a>(&'a [(Node, Node)]);
 
-impl<'de> MapAccess<'de> for Entries<'_> {
+impl<'de> MapAccess<'de> for Pairs<'_> {
     type Error = Fault;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
