@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
@@ -36,6 +36,13 @@ pub fn run<'a>(
     run
 }
 
+/// The same for every run of a study by one user on one cache.
+fn job_name(cache: &Path, study: &Study) -> String {
+    let mut digest = Digest::of("jobs");
+    digest.bytes(cache.as_os_str().as_encoded_bytes()).text(&study.name);
+    format!("pleura-{}", &digest.number(system::user().into()).finish().to_hex()[..12])
+}
+
 struct Driver<'a> {
     study: &'a Study,
     profile: &'a Profile,
@@ -62,10 +69,7 @@ impl<'a> Driver<'a> {
         let cache =
             std::fs::create_dir_all(study.cache()).and_then(|()| study.cache().canonicalize());
         let cache = cache.map_err(|cause| WriteError { path: study.cache().into(), cause })?;
-        let mut name = Digest::of("jobs");
-        name.bytes(cache.as_os_str().as_encoded_bytes()).text(&study.name);
-        let name =
-            format!("pleura-{}", &name.number(system::user().into()).finish().to_hex()[..12]);
+        let name = job_name(&cache, study);
         let edition = edition(study)?;
         Ok(Self {
             study,
@@ -148,7 +152,7 @@ impl<'a> Driver<'a> {
             let mut script = Vec::from([script, order, self.program.clone()].map(OsString::from));
             script.push(format!("--threads={cpus}").into());
             script.extend_from_slice(self.arguments);
-            let Some(id) = self.queue.submit(&options, (queued, shares.len()), &script)? else {
+            let Some(id) = self.queue.submit(&options, queued, shares.len(), &script)? else {
                 break;
             };
             shares.iter().flatten().for_each(|&unit| *self.sent.entry(unit).or_default() += 1);

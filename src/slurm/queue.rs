@@ -47,7 +47,8 @@ impl<'a> Queue<'a> {
     pub fn submit(
         &mut self,
         options: &[String],
-        (queued, jobs): (usize, usize),
+        queued: usize,
+        jobs: usize,
         script: &[OsString],
     ) -> Result<Option<String>, Error> {
         let array = (self.array_limit != Some(0)).then_some(jobs);
@@ -93,11 +94,7 @@ impl<'a> Queue<'a> {
             };
             failures = 0;
             let live = Vec::from_iter(jobs.iter().filter(|job| !job.phase().is_over()));
-            let found = live.iter().filter(|job| self.arrays.insert(job.array.clone()));
-            if let [first, ..] = &Vec::from_iter(found)[..] {
-                let (count, array) = (counted(live.len(), "job"), &first.array);
-                self.watcher.note(&format!("picked up {count} from the queue, such as {array}"));
-            }
+            self.pick_up(&live);
             let in_phase = |phase| live.iter().filter(move |job| job.phase() == phase);
             if let Some(job) = in_phase(Phase::Unfit).next() {
                 self.client.cancel()?;
@@ -127,6 +124,15 @@ impl<'a> Queue<'a> {
             self.pause(if misses > 0 { misses } else { round });
         }
         Err(self.cancel())
+    }
+
+    /// Counts arrays that this queue has no id for, such as an earlier driver's, into the wave.
+    fn pick_up(&mut self, live: &[&Job]) {
+        let found = live.iter().filter(|job| self.arrays.insert(job.array.clone()));
+        if let [first, ..] = &Vec::from_iter(found)[..] {
+            let (count, array) = (counted(live.len(), "job"), &first.array);
+            self.watcher.note(&format!("picked up {count} from the queue, such as {array}"));
+        }
     }
 
     /// After Ctrl-C.
