@@ -1,5 +1,7 @@
 //! Why a fit or a prediction cannot be made.
 
+use rayon::iter::ParallelIterator;
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error(
@@ -69,4 +71,11 @@ fn shortfall(class: &Option<String>, found: usize) -> String {
         Some(class) => format!(" of each class, and class `{class}` has {found}"),
         None => format!(", and there are {found}"),
     }
+}
+
+/// The values, or the first error by position and not by time.
+pub(super) fn in_order<T: Send>(
+    results: impl ParallelIterator<Item = Result<T, Error>>,
+) -> Result<Vec<T>, Error> {
+    results.collect::<Vec<_>>().into_iter().collect()
 }

@@ -12,6 +12,7 @@ use crate::stats::FollowUp;
 /// A numeric outcome is stratified by at most this many quantiles, of at least so many patients.
 const QUANTILES: usize = 4;
 const LEAST_IN_QUANTILE: usize = 10;
+const CROSS_FITTING_FOLDS: usize = 5;
 
 /// Each case's fold, from 0. `patients` names each case's patient. Folds differ by at most one
 /// patient in each class, or among those with and without the event.
@@ -71,8 +72,20 @@ pub(super) fn inner_folds(
     }
 }
 
-/// For each fold, the rows outside it and the rows inside it.
-pub(super) fn splits(folds: &[usize]) -> Vec<(Vec<usize>, Vec<usize>)> {
+/// For a `method` that scores each training case by a fit that did not see it.
+pub(super) fn cross_fitting_splits(
+    training: &Training,
+    method: &'static str,
+    seed: u64,
+) -> Result<Vec<Split>, Error> {
+    Ok(splits(&inner_folds(training, CROSS_FITTING_FOLDS, 2, method, seed)?))
+}
+
+/// The rows that train, and those held out.
+pub(super) type Split = (Vec<usize>, Vec<usize>);
+
+/// Each fold is held out in turn.
+pub(super) fn splits(folds: &[usize]) -> Vec<Split> {
     let count = folds.iter().max().map_or(0, |last| last + 1);
     (0..count).map(|fold| (0..folds.len()).partition(|&row| folds[row] != fold)).collect()
 }

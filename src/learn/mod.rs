@@ -3,33 +3,43 @@
 //! Fitting takes a [`Training`], and applying takes [`Rows`], which hold no outcome. Every fit
 //! sorts its cases by id first, so their order changes no bit of the result.
 
-mod batches;
-mod cholesky;
-pub mod consensus;
-pub mod correlation;
-mod curvatures;
+// The cases, and what every fit shares.
 mod error;
-mod family;
 mod folds;
 mod indicators;
-pub mod models;
-mod newton;
 mod outcome;
-pub mod path;
-mod predictions;
-mod recipe;
 mod redraw;
-mod regression;
 mod replicates;
-mod risk_sets;
 mod rows;
-mod slope;
-pub mod steps;
 mod trace;
 mod training;
-mod tree;
-mod tuning;
+
+// Arithmetic with the same bits on every processor.
+mod cholesky;
 mod vectors;
+
+// Regression: its losses and their derivatives, and the solvers.
+mod curvatures;
+mod family;
+mod newton;
+pub mod path;
+mod predictions;
+mod regression;
+mod risk_sets;
+mod slope;
+mod standardised;
+
+// The other algorithms behind steps and models.
+mod batches;
+pub mod consensus;
+pub mod correlation;
+mod tree;
+
+// What a study names, built on all of the above.
+pub mod models;
+mod recipe;
+pub mod steps;
+mod tuning;
 
 pub use error::Error;
 pub use family::Family;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::cholesky::Cholesky;
 use super::curvatures::Regressor;
 use super::predictions::Predictions;
-use super::regression::{Regression, independent_columns, keeps_moving, spread};
+use super::regression::{Regression, independent_columns, keeps_moving};
 use super::risk_sets::RiskSets;
-use super::vectors::{add_scaled, largest_size};
+use super::vectors::{add_scaled, largest_size, spread};
 use super::{Error, Family};
 
 const MOST_STEPS: usize = 2000;

@@ -2,8 +2,7 @@
 
 use super::cholesky::Cholesky;
 use super::family::{Family, sigmoid};
-use super::vectors::{add_scaled, combine, dot, product};
-use crate::stats::Moments;
+use super::vectors::{add_scaled, combine, dot, product, spread};
 
 /// A column is aliased if the earlier ones leave no more than this share of its length.
 const ALIASED: f64 = 1e-7;
@@ -156,44 +155,5 @@ impl Basis {
             deviance: dot(&targets, &targets),
             is_separated: false,
         }
-    }
-}
-
-/// `length` zeros, but for the `values` at their `places`.
-pub fn spread(values: &[f64], places: &[usize], length: usize) -> Vec<f64> {
-    let mut all = vec![0.0; length];
-    places.iter().zip(values).for_each(|(&place, &value)| all[place] = value);
-    all
-}
-
-/// A column of ones, and then columns with mean 0 and deviation 1. A constant one becomes zeros.
-pub struct Standardised {
-    pub columns: Vec<Vec<f64>>,
-    /// Of the columns as given, so without that of the ones.
-    pub moments: Vec<Moments>,
-}
-
-impl Standardised {
-    /// There must be a column.
-    pub fn of(given: &[&[f64]]) -> Self {
-        let moments: Vec<Moments> = given.iter().map(|column| Moments::of(column)).collect();
-        let standardise = |(column, moments): (&&[f64], &Moments)| {
-            let deviation = if moments.varies() { moments.deviation() } else { f64::INFINITY };
-            column.iter().map(|value| (value - moments.mean) / deviation).collect()
-        };
-        let ones = vec![1.0; given[0].len()];
-        let columns = [ones].into_iter().chain(given.iter().zip(&moments).map(standardise));
-        Self { columns: columns.collect(), moments }
-    }
-
-    pub fn slices(&self) -> Vec<&[f64]> {
-        self.columns.iter().map(Vec::as_slice).collect()
-    }
-
-    /// The coefficients of the columns as given, from those of the ones and the standardised columns.
-    pub fn slopes(&self, coefficients: &[f64]) -> Vec<f64> {
-        let slope =
-            |(&it, own): (&f64, &Moments)| if it == 0.0 { 0.0 } else { it / own.deviation() };
-        coefficients[1..].iter().zip(&self.moments).map(slope).collect()
     }
 }

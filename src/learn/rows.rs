@@ -7,6 +7,9 @@ use ndarray::{Array2, ShapeBuilder};
 
 use super::Error;
 
+/// Joins the name of a base model to those of its columns, labels and replicates.
+pub(super) const BASE_MARK: char = '\t';
+
 /// One row a case and one column a feature. NaN is a missing value.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rows {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::Ties;
-use super::regression::{Regression, Standardised};
+use super::regression::Regression;
 use super::risk_sets::RiskSets;
+use super::standardised::Standardised;
 use crate::stats::{Estimate, FollowUp, Test};
 
 /// What is undefined is NaN, as all is for a constant feature.

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::recipe::BASE_MARK;
-use super::{Classes, Error, Outcome, Replicates, Rows, Selection};
+use super::rows::BASE_MARK;
+use super::{Classes, Error, Outcome, Replicates, Rows};
 use crate::stats::Moments;
 
 /// The predictors and outcomes of training cases. Ids and names are unique. Every class occurs, or
@@ -70,11 +70,6 @@ impl Training {
         let patients = rows.iter().map(|&row| self.patients[row].clone()).collect();
         Self::of_patients(self.rows.take(rows), self.outcome.take(rows), patients)
             .map(|taken| taken.with_replicates(self.replicates.clone()))
-    }
-
-    /// The same cases, with the features that `selection` gives.
-    pub fn selected(&self, selection: &Selection) -> Result<Self, Error> {
-        self.with_rows(selection.apply(&self.rows)?)
     }
 
     pub fn rows(&self) -> &Rows {

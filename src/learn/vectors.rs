@@ -92,6 +92,13 @@ pub fn largest_size(values: &[f64]) -> f64 {
     values.iter().fold(0.0, |largest, value| value.abs().max(largest))
 }
 
+/// `length` zeros, but for the `values` at their `places`.
+pub fn spread(values: &[f64], places: &[usize], length: usize) -> Vec<f64> {
+    let mut all = vec![0.0; length];
+    places.iter().zip(values).for_each(|(&place, &value)| all[place] = value);
+    all
+}
+
 /// Rows from columns, or columns from rows.
 pub fn transpose(vectors: &[impl AsRef<[f64]>]) -> Vec<Vec<f64>> {
     let length = vectors.first().map_or(0, |vector| vector.as_ref().len());

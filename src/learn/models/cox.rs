@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::linear_fit::{LinearFit, PENALISED};
 use super::{Coefficient, FitModel, Score};
 use crate::bounded::Positive;
-use crate::learn::regression::{Regression, Standardised};
+use crate::learn::regression::Regression;
 use crate::learn::risk_sets::RiskSets;
+use crate::learn::standardised::Standardised;
 use crate::learn::{Error, Outcome, Ties, Training};
 
 pub const MONOTONE: &str = "the features put some or all of the events in order without error, so \

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::FitModel;
 use super::linear_fit::{LinearFit, PENALISED};
 use crate::bounded::Positive;
-use crate::learn::regression::{Regression, Standardised, spread};
+use crate::learn::regression::Regression;
+use crate::learn::standardised::Standardised;
+use crate::learn::vectors::spread;
 use crate::learn::{Error, Outcome, Training};
 
 /// R's `lm`. With as many features as cases or more, it takes the fit of least norm.

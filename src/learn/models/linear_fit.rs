@@ -6,8 +6,9 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use super::{Coefficient, Score};
 use crate::learn::cholesky::Cholesky;
 use crate::learn::family::{sigmoid, softmax};
-use crate::learn::regression::{Regression, Standardised, spread};
-use crate::learn::vectors::{combine, dot, gram, transpose};
+use crate::learn::regression::Regression;
+use crate::learn::standardised::Standardised;
+use crate::learn::vectors::{combine, dot, gram, spread, transpose};
 use crate::learn::{Outcome, Training};
 use crate::stats::{Estimate, Test, Z_95};
 

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::FitModel;
 use super::linear_fit::{LinearFit, PENALISED};
 use crate::bounded::Positive;
-use crate::learn::regression::{Regression, Standardised};
+use crate::learn::regression::Regression;
+use crate::learn::standardised::Standardised;
 use crate::learn::{Error, Family, Training};
 
 pub const SEPARATED: &str = "the features separate the classes, wholly or in part, so the \

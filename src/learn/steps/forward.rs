@@ -7,9 +7,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::columnwise::Columnwise;
 use super::{Context, FitStep};
 use crate::bounded::Count;
+use crate::learn::error::in_order;
 use crate::learn::folds::Strata;
 use crate::learn::models::Svm;
-use crate::learn::tuning::{Grid, Validation, in_order, settings};
+use crate::learn::tuning::{Grid, Validation, settings};
 use crate::learn::{Error, Mark, Metric, Model, Outcome, Rows, Training};
 use crate::stats::Moments;
 

@@ -10,11 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::columnwise::{Columnwise, Weight};
 use super::{Context, FitStep};
 use crate::learn::cholesky::Cholesky;
+use crate::learn::error::in_order;
 use crate::learn::family::sigmoid;
-use crate::learn::regression::{Regression, Standardised, independent_columns, spread};
+use crate::learn::regression::{Regression, independent_columns};
 use crate::learn::risk_sets::{RiskSets, Ties};
-use crate::learn::tuning::in_order;
-use crate::learn::vectors::{combine, gram, product};
+use crate::learn::standardised::Standardised;
+use crate::learn::vectors::{combine, gram, product, spread};
 use crate::learn::{Error, Family, Mark, Training};
 use crate::stats::Moments;
 

@@ -1,5 +1,6 @@
 //! ComBat: takes the location and scale of scanners, or other batches, out of the features.
 
+mod confounding;
 mod fitted;
 #[cfg(test)]
 mod tests;
@@ -10,19 +11,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
+use self::confounding::{batch_share, check_outcome};
 use self::fitted::{Covariate, Harmonisation, rows_by_batch};
 use super::{Context, FitStep, Transform};
 use crate::bounded::Count;
-use crate::learn::batches::Design;
+use crate::learn::batches::{Adjustment, Design};
 use crate::learn::indicators::Indicators;
-use crate::learn::rows::is_measured;
-use crate::learn::{Error, Mark, Outcome, Trace, Training};
+use crate::learn::{Error, Mark, Trace, Training};
 use crate::spelling::{self, counted};
-use crate::stats::{Moments, Test, martingale_residuals};
+use crate::stats::Moments;
 
 const MOST_BATCHES: usize = 200;
-/// From this share of the outcome's variance, batches are said to go with the outcome.
-const CONFOUNDING: f64 = 0.05;
 
 /// Parametric empirical Bayes, as in R's `sva::ComBat`. Missing values stay missing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -86,8 +85,8 @@ impl FitStep for Combat {
         if let Some(rows) = without_lone_copies(training, &batches) {
             return self.fit(&training.take(&rows)?, context);
         }
-        let (rows, notes) = (training.rows(), &mut context.trace.notes);
-        notes.extend(self.check_outcome(training.outcome(), &batches)?);
+        let notes = &mut context.trace.notes;
+        notes.extend(check_outcome(&self.batch, training.outcome(), &batches)?);
         let reference = self.reference(&names, &batches)?;
         let lone = names.iter().zip(&batches).filter(|it| it.1.len() == 1 && !self.mean_only);
         let lone = Vec::from_iter(lone.map(|it| it.0));
@@ -110,21 +109,7 @@ impl FitStep for Combat {
                 terms[at], self.batch
             )));
         }
-        let (is_wanted, columns) = (self.wanted(training), training.columns());
-        let wanted = columns.iter().zip(&is_wanted).filter(|it| *it.1).map(|it| *it.0);
-        let mut adjustments = design.adjustments(&Vec::from_iter(wanted)).into_iter();
-        let features = rows.names.iter().zip(&is_wanted).map(|(name, &is_wanted)| {
-            (name.clone(), if is_wanted { adjustments.next().flatten() } else { None })
-        });
-        let features = Vec::from_iter(features);
-        let left = features.iter().zip(is_wanted).filter(|(it, wanted)| *wanted && it.1.is_none());
-        let left = Vec::from_iter(left.map(|(it, _)| &it.0));
-        notes.extend((!left.is_empty()).then(|| {
-            format!(
-                "constant or missing within a batch, or explained by the covariates, and so not adjusted: {}",
-                spelling::list(left)
-            )
-        }));
+        let features = self.adjustments(training, &design, notes);
         let fitted = Harmonisation {
             column: self.batch.clone(),
             batches: names,
@@ -183,49 +168,6 @@ impl Combat {
         })
     }
 
-    /// Refuses batches that give the outcome away, and remarks on those that go with it.
-    fn check_outcome(
-        &self,
-        outcome: &Outcome,
-        batches: &[Vec<usize>],
-    ) -> Result<Option<String>, Error> {
-        let targets = match outcome {
-            Outcome::Classes(classes) => Vec::from_iter((0..classes.names.len()).map(|class| {
-                Vec::from_iter(classes.of.iter().map(|&own| f64::from(own == class)))
-            })),
-            Outcome::Numbers(numbers) => vec![numbers.clone()],
-            Outcome::Survival(cases) => vec![martingale_residuals(cases)],
-        };
-        let shares = Vec::from_iter(targets.iter().map(|it| batch_share(it, batches)));
-        let fixing = match outcome {
-            Outcome::Survival(cases) => {
-                vec![batch_share(
-                    &Vec::from_iter(cases.iter().map(|it| f64::from(it.event))),
-                    batches,
-                )]
-            }
-            _ => shares.clone(),
-        };
-        if fixing.iter().all(|&share| share > 1.0 - 1e-9) {
-            return Err(failure(format!(
-                "finds that each batch of `{}` has a single outcome in the training cases, so the two cannot \
-                 be told apart: add cases, or do without `combat`",
-                self.batch
-            )));
-        }
-        // Many small batches explain much by chance.
-        let (between, all) = ((batches.len() - 1) as f64, (outcome.cases() - 1) as f64);
-        let explained = all * shares.into_iter().fold(0.0, f64::max);
-        let share = (explained - between) / (all - between);
-        Ok((share >= CONFOUNDING && Test::chi_squared(explained, between).p < 0.05).then(|| {
-            let (column, percent) = (&self.batch, 100.0 * share);
-            format!(
-                "`{column}` explains {percent:.0}% of the outcome's variance, so {}",
-                Self::CONFOUNDED
-            )
-        }))
-    }
-
     /// Those that vary in the training cases.
     fn covariates(
         &self,
@@ -257,6 +199,31 @@ impl Combat {
         Ok((covariates, terms))
     }
 
+    /// Each predictor, with its adjustment if it is wanted and can have one.
+    fn adjustments(
+        &self,
+        training: &Training,
+        design: &Design,
+        notes: &mut Vec<String>,
+    ) -> Vec<(String, Option<Adjustment>)> {
+        let (names, columns) = (&training.rows().names, training.columns());
+        let is_wanted = self.wanted(training);
+        let wanted = Vec::from_iter((0..names.len()).filter(|&at| is_wanted[at]));
+        let found = design.adjustments(&Vec::from_iter(wanted.iter().map(|&at| columns[at])));
+        let (mut adjustments, mut left) = (vec![None; names.len()], Vec::new());
+        for (at, adjustment) in wanted.into_iter().zip(found) {
+            left.extend(adjustment.is_none().then_some(&names[at]));
+            adjustments[at] = adjustment;
+        }
+        notes.extend((!left.is_empty()).then(|| {
+            format!(
+                "constant or missing within a batch, or explained by the covariates, and so not adjusted: {}",
+                spelling::list(left)
+            )
+        }));
+        names.iter().cloned().zip(adjustments).collect()
+    }
+
     /// Whether each predictor is to be adjusted. Indicators of categories and covariates never are.
     fn wanted(&self, training: &Training) -> Vec<bool> {
         let except = self.except.iter().map(|pattern| WildMatch::new(&pattern.to_lowercase()));
@@ -284,16 +251,6 @@ fn without_lone_copies(training: &Training, batches: &[Vec<usize>]) -> Option<Ve
     let mut kept = Vec::from_iter(kept.flatten().copied());
     kept.sort_unstable();
     (kept.len() < training.cases()).then_some(kept)
-}
-
-/// The share of a column's variance that lies between the batches.
-fn batch_share(column: &[f64], batches: &[Vec<usize>]) -> f64 {
-    let of = |rows: &Vec<usize>| {
-        Vec::from_iter(rows.iter().map(|&row| column[row]).filter(|&value| is_measured(value)))
-    };
-    let batches = Vec::from_iter(batches.iter().map(of));
-    let within: f64 = batches.iter().map(|values| Moments::of(values).squares).sum();
-    1.0 - within / Moments::of(&batches.concat()).squares
 }
 
 fn plot(

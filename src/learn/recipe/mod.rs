@@ -1,24 +1,22 @@
 //! All that is learned on the way from predictors to a model's features: indicators of categories,
 //! the scores of other models, and the steps.
 
-use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+mod stacking;
 
-use rayon::prelude::*;
+pub use stacking::Base;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::folds::{inner_folds, splits};
+use self::stacking::{CrossFitted, FittedBase, by_id, columns_of, fit_bases, within};
 use super::indicators::Indicators;
 use super::rows::{is_measured, measured};
 use super::steps::StepRecord;
-use super::{
-    Error, FittedModel, Learner, Outcome, Replicates, Rows, Selection, Step, Trace, Training,
-};
+use super::{Error, Rows, Selection, Step, Trace, Training};
 use crate::spelling;
 use crate::stats::Moments;
-
-const INNER_FOLDS: usize = 5;
-pub(super) const BASE_MARK: char = '\t';
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Recipe {
@@ -26,14 +24,6 @@ pub struct Recipe {
     pub categorical: Vec<String>,
     pub bases: Vec<Base>,
     pub steps: Vec<Step>,
-}
-
-/// A model whose score is a predictor. It reads the columns and labels that [`Base::column`] names.
-#[derive(Clone, Debug, Serialize)]
-pub struct Base {
-    pub name: String,
-    pub recipe: Recipe,
-    pub learner: Learner,
 }
 
 /// It holds no training case, beyond what a base model itself does.
@@ -44,15 +34,6 @@ pub struct FittedRecipe {
     pub selection: Selection,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct FittedBase {
-    name: String,
-    /// Of the columns that it gives.
-    outputs: Vec<String>,
-    recipe: FittedRecipe,
-    model: FittedModel,
-}
-
 /// A fitted recipe, with what only its training cases need.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RecipeFit {
@@ -60,9 +41,8 @@ pub struct RecipeFit {
     pub records: Vec<StepRecord>,
     /// On the predictors. Only a fit with plots has them.
     pub notes: Vec<String>,
-    /// Each case's scores by base models that were fitted without it. A model that learned from
-    /// in-sample scores would trust a base as much as it overfits.
-    cross_fitted: Vec<(String, Vec<f64>)>,
+    /// A model that learned from in-sample scores would trust a base as much as it overfits.
+    cross_fitted: CrossFitted,
 }
 
 impl Recipe {
@@ -71,7 +51,7 @@ impl Recipe {
         let training = &*training.sorted_by_id()?;
         let indicators = self.categorical.iter().map(|name| Indicators::fit(name, training.rows()));
         let indicators: Vec<_> = indicators.collect::<Result<_, _>>()?;
-        let (bases, cross_fitted) = self.fit_bases(training, seed)?;
+        let (bases, cross_fitted) = fit_bases(&self.bases, training, seed)?;
         let scores = by_id(&cross_fitted, training.rows());
         let inputs = match inputs(training.rows(), &indicators, &bases, scores)? {
             Cow::Borrowed(_) => Cow::Borrowed(training),
@@ -96,77 +76,6 @@ impl Recipe {
             versions.push((learner.model.name(), learner.model.version()));
         }
         versions
-    }
-
-    fn fit_bases(
-        &self,
-        training: &Training,
-        seed: u64,
-    ) -> Result<(Vec<FittedBase>, CrossFitted), Error> {
-        if self.bases.is_empty() {
-            return Ok(Default::default());
-        }
-        let splits = splits(&inner_folds(training, INNER_FOLDS, 2, "stacking", seed)?);
-        let mut cross_fitted =
-            Vec::from_iter(training.rows().ids.iter().map(|id| (id.clone(), Vec::new())));
-        let mut fitted = Vec::new();
-        for base in &self.bases {
-            let score = |(inside, left_out): &(Vec<usize>, Vec<usize>)| {
-                base.fit(&training.take(inside)?, seed)?.score(&training.rows().take(left_out))
-            };
-            let scores: Vec<_> = splits.par_iter().map(score).collect();
-            for ((_, left_out), scores) in splits.iter().zip(scores) {
-                left_out
-                    .iter()
-                    .zip(scores?)
-                    .for_each(|(&row, own)| cross_fitted[row].1.extend(own));
-            }
-            fitted.push(base.fit(training, seed)?);
-        }
-        Ok((fitted, cross_fitted))
-    }
-}
-
-type CrossFitted = Vec<(String, Vec<f64>)>;
-
-impl Base {
-    /// The name under which a column of the base called `base` stands among those of its reader.
-    pub fn column(base: &str, column: &str) -> String {
-        format!("{base}{BASE_MARK}{column}")
-    }
-
-    /// What a column was called before it was handed to bases.
-    pub fn own_name(column: &str) -> &str {
-        column.rsplit(BASE_MARK).next().unwrap_or(column)
-    }
-
-    fn fit(&self, training: &Training, seed: u64) -> Result<FittedBase, Error> {
-        let own = |set: &Replicates| {
-            Some(Replicates { name: within(&self.name, &set.name)?, ..set.clone() })
-        };
-        let replicates = training.replicates.iter().filter_map(own).collect();
-        let training = training
-            .with_rows(columns_of(&self.name, training.rows())?)?
-            .with_replicates(replicates);
-        let fit = self.recipe.fit(&training, seed, &Trace::default())?;
-        let model = self.learner.fit(&fit.features(&training)?, seed)?;
-        let outputs = match training.outcome() {
-            // Probabilities add up to 1, so the first says nothing new.
-            Outcome::Classes(classes) if classes.names.len() > 2 => {
-                classes.names[1..].iter().map(|class| format!("{}={class}", self.name)).collect()
-            }
-            _ => vec![self.name.clone()],
-        };
-        Ok(FittedBase { name: self.name.clone(), outputs, recipe: fit.recipe, model })
-    }
-}
-
-impl FittedBase {
-    /// Case by case.
-    fn score(&self, rows: &Rows) -> Result<Vec<Vec<f64>>, Error> {
-        let scores = self.model.score(&self.recipe.apply(&columns_of(&self.name, rows)?)?)?;
-        let skipped = scores.ncols() - self.outputs.len();
-        Ok(scores.outer_iter().map(|score| score.iter().skip(skipped).copied().collect()).collect())
     }
 }
 
@@ -232,20 +141,6 @@ impl FittedRecipe {
     }
 }
 
-impl Learner {
-    /// The first number of each case's score, by a fit in inner folds that did not see the case.
-    pub fn cross_fitted(&self, training: &Training, seed: u64) -> Result<Vec<f64>, Error> {
-        let mut scores = vec![0.0; training.cases()];
-        for (inside, left_out) in splits(&inner_folds(training, INNER_FOLDS, 2, "youden", seed)?) {
-            let own = self
-                .fit(&training.take(&inside)?, seed)?
-                .score(&training.rows().take(&left_out))?;
-            left_out.iter().zip(own.column(0)).for_each(|(&row, &score)| scores[row] = score);
-        }
-        Ok(scores)
-    }
-}
-
 impl RecipeFit {
     /// The surviving features of cases that it was fitted on, for a model to learn from.
     pub fn features(&self, training: &Training) -> Result<Training, Error> {
@@ -270,11 +165,6 @@ fn notes(inputs: &Training, indicators: &[Indicators]) -> Vec<String> {
     idle.into_iter().chain(references).collect()
 }
 
-fn by_id(cross_fitted: &CrossFitted, rows: &Rows) -> Vec<Vec<f64>> {
-    let scores: HashMap<_, _> = cross_fitted.iter().map(|(id, scores)| (id, scores)).collect();
-    rows.ids.iter().filter_map(|id| scores.get(id).copied().cloned()).collect()
-}
-
 /// What the steps start from: the recipe's own columns, the indicators, and the bases' `scores`.
 fn inputs<'a>(
     rows: &'a Rows,
@@ -297,20 +187,4 @@ fn inputs<'a>(
         values.extend(scores.iter().map(|score| score[column]));
     }
     Ok(Cow::Owned(rows.with_columns(names, values)))
-}
-
-fn within(base: &str, column: &str) -> Option<String> {
-    Some(column.strip_prefix(base)?.strip_prefix(BASE_MARK)?.to_owned())
-}
-
-/// The columns and labels of a base, under its own names for them.
-fn columns_of(base: &str, rows: &Rows) -> Result<Rows, Error> {
-    let (marked, names): (Vec<_>, Vec<_>) =
-        rows.names.iter().filter_map(|name| Some((name.clone(), within(base, name)?))).unzip();
-    let labels =
-        rows.labels.iter().filter_map(|(name, it)| Some((within(base, name)?, it.clone())));
-    Ok(Rows {
-        labels: labels.collect(),
-        ..rows.with_columns(names, rows.columns(&marked)?.concat())
-    })
 }
