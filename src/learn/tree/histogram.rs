@@ -3,7 +3,7 @@
 use fearless_simd::{f64x2, f64x8, prelude::*};
 
 use super::Feature;
-use super::search::{Node, Side, levels_of};
+use super::search::{Block, Node, Side};
 use super::sorting::LANES;
 
 /// The most that a feature with bins has.
@@ -26,14 +26,12 @@ impl Histogram {
     pub fn sweep<S: Simd>(
         &mut self,
         simd: S,
-        features: &[Feature],
-        block: &[u32],
+        block: Block,
         node: Node,
         mut visit: impl FnMut(usize, [Side<S>; 2]),
     ) {
-        let (levels, stride) = (levels_of(features, block), node.total.len());
-        let borders = block.iter().map(|&feature| features[feature as usize].borders.len());
-        let used = borders.max().unwrap_or(0) + 1;
+        let (levels, stride) = (block.levels(), node.total.len());
+        let used = (0..LANES).map(|lane| block.borders(lane)).max().unwrap_or(0) + 1;
         self.0.resize(BINS * LANES * stride, 0.0);
         // With one target, a case's statistics are one small vector, and the running sums stay in registers.
         if stride == 2 {

@@ -14,16 +14,18 @@ mod histogram;
 mod permutation;
 mod search;
 mod sorting;
+mod split;
 mod statistics;
 mod symmetric;
 
 pub use bagging::Bagging;
 pub use boosting::Boosting;
-pub use builder::{Builder, Growth};
+pub use builder::Builder;
 use ensemble::Tree;
 pub use ensemble::{Ensemble, Link, Member};
 pub use feature::{Cuts, Feature};
 pub use permutation::permutation_importances;
+pub use split::Growth;
 pub use statistics::{Statistics, Targets, sum_at};
 pub use symmetric::Symmetric;
 

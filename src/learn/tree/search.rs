@@ -23,6 +23,33 @@ impl Node<'_> {
     }
 }
 
+/// Up to eight features that are searched together, one in each lane.
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    pub features: &'a [Feature],
+    /// Places in `features`.
+    pub chosen: &'a [u32],
+}
+
+impl<'a> Block<'a> {
+    /// The last feature fills spare lanes.
+    #[inline(always)]
+    pub fn levels(self) -> [&'a [u16]; LANES] {
+        let Self { features, chosen } = self;
+        let cases = features[0].levels.len();
+        std::array::from_fn(
+            #[inline(always)]
+            |lane| &features[chosen[lane.min(chosen.len() - 1)] as usize].levels[..cases],
+        )
+    }
+
+    /// How many borders the feature in `lane` has. A spare lane has none.
+    #[inline(always)]
+    pub fn borders(self, lane: usize) -> usize {
+        self.chosen.get(lane).map_or(0, |&feature| self.features[feature as usize].borders.len())
+    }
+}
+
 /// One side of a cut, for each of eight features.
 #[derive(Clone, Copy)]
 pub struct Side<S: Simd> {
@@ -82,12 +109,11 @@ impl Search {
     pub fn sweep<S: Simd>(
         &mut self,
         simd: S,
-        features: &[Feature],
-        block: &[u32],
+        block: Block,
         node: Node,
         mut visit: impl FnMut(usize, &[Keys; 2], [Side<S>; 2]),
     ) {
-        let (cases, levels) = (features[0].levels.len(), levels_of(features, block));
+        let (cases, levels) = (block.features[0].levels.len(), block.levels());
         self.keys.resize(cases.max(ROOM), [0; LANES]);
         for (keys, &row) in self.keys.iter_mut().zip(node.rows) {
             let levels = u32x8::from_fn(
@@ -129,16 +155,6 @@ fn accumulate<S: Simd>(
         }
         visit(at, pair, Side::after(&cases, &mut weight, sums, node));
     }
-}
-
-/// The last of the `block`'s features fills spare lanes.
-#[inline(always)]
-pub fn levels_of<'a>(features: &'a [Feature], block: &[u32]) -> [&'a [u16]; LANES] {
-    let cases = features[0].levels.len();
-    std::array::from_fn(
-        #[inline(always)]
-        |lane| &features[block[lane.min(block.len() - 1)] as usize].levels[..cases],
-    )
 }
 
 #[inline(always)]

@@ -7,6 +7,7 @@ use fearless_simd::{prelude::*, u32x8};
 pub const LANES: usize = 8;
 /// With room for so many keys, the listed positions need no bounds check.
 pub const ROOM: usize = 256;
+const LONGEST_LISTED: usize = 200;
 
 /// Short lists spend longer on the network's loops than on its exchanges, so theirs are listed.
 static LISTED: LazyLock<Vec<Vec<[u8; 2]>>> = LazyLock::new(|| {
@@ -15,7 +16,7 @@ static LISTED: LazyLock<Vec<Vec<[u8; 2]>>> = LazyLock::new(|| {
         exchanges(length, |low, high| pairs.push([low as u8, high as u8]));
         pairs
     };
-    (0..=200).map(list).collect()
+    (0..=LONGEST_LISTED).map(list).collect()
 });
 
 /// Sorts the first `length` keys.

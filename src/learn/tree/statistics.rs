@@ -37,6 +37,7 @@ impl Statistics {
             size += cells[column].abs();
         }
         let exponent_bits = f64::INFINITY.to_bits();
+        // Any value plus the shift has the same exponent, so all are rounded to one step.
         let shift = 6.0 * f64::from_bits(size.to_bits() & exponent_bits);
         for cells in self.table.chunks_exact_mut(self.stride) {
             cells[column] = cells[column] + shift - shift;

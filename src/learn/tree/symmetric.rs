@@ -6,9 +6,9 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use super::histogram::Histogram;
-use super::search::{LEAST_TO_SHARE, Node, Search, Side, level_of};
+use super::search::{Block, LEAST_TO_SHARE, Node, Search, Side, level_of};
 use super::sorting::LANES;
-use super::{Builder, Feature, Random};
+use super::{Builder, Random};
 
 /// Every cut's score gets noise, which is read from a table at one of so many offsets.
 const NOISE_OFFSETS: usize = 4096;
@@ -92,14 +92,14 @@ impl Symmetric {
         let nodes: Vec<Node> = (filled().zip(totals.chunks(statistics.stride)))
             .map(|(rows, total)| Node { rows, total, statistics })
             .collect();
-        let blocks: Vec<(&[u32], usize)> = builder
+        let blocks: Vec<(Block, usize)> = builder
             .order
             .chunks(LANES)
-            .map(|it| (it, random.random_range(0..NOISE_OFFSETS)))
+            .map(|chosen| (Block { features, chosen }, random.random_range(0..NOISE_OFFSETS)))
             .collect();
-        let of_block = |scratch: &mut Scratch, &(block, offset): &(&[u32], usize)| {
+        let of_block = |scratch: &mut Scratch, &(block, offset): &(Block, usize)| {
             let noise = (noise, self.normals[offset..].as_chunks().0);
-            dispatch!(builder.simd, simd => self.best_cuts(simd, scratch, features, block, &nodes, noise))
+            dispatch!(builder.simd, simd => self.best_cuts(simd, scratch, block, &nodes, noise))
         };
         let cuts: Vec<[Cut; LANES]> = if builder.rows.len() * features.len() < LEAST_TO_SHARE {
             blocks.iter().map(|block| of_block(scratch, block)).collect()
@@ -115,15 +115,12 @@ impl Symmetric {
         &self,
         simd: S,
         Scratch { search, changes }: &mut Scratch,
-        features: &[Feature],
-        block: &[u32],
+        block: Block,
         nodes: &[Node],
         (deviation, normals): (f64, &[[f64; LANES]]),
     ) -> [Cut; LANES] {
         let zero = f64x8::splat(simd, 0.0);
-        let borders = f64x8::from_fn(simd, |lane| {
-            block.get(lane).map_or(0, |&feature| features[feature as usize].borders.len()) as f64
-        });
+        let borders = f64x8::from_fn(simd, |lane| block.borders(lane) as f64);
         let most_borders = borders.reduce_max() as usize;
         changes.clear();
         changes.resize(most_borders + 1, [[0.0; LANES]; 2]);
@@ -136,10 +133,9 @@ impl Symmetric {
                 continue;
             }
             let mut last = whole;
-            if Histogram::suits(features, node) {
+            if Histogram::suits(block.features, node) {
                 search.histogram.sweep(
                     simd,
-                    features,
                     block,
                     node,
                     #[inline(always)]
@@ -156,7 +152,6 @@ impl Symmetric {
             }
             search.sweep(
                 simd,
-                features,
                 block,
                 node,
                 #[inline(always)]
