@@ -55,9 +55,6 @@ impl Regression {
 }
 
 /// Minimises half the deviance plus `ridge` / 2 times the squared coefficients.
-///
-/// Of several classes, each has coefficients of its own under the ridge, as in scikit-learn. Those
-/// add up to zero, so in terms of the gaps to the first class, the ridge spares the gaps' mean.
 fn newton(
     columns: &[&[f64]],
     used: Vec<usize>,
@@ -70,20 +67,14 @@ fn newton(
     let start =
         |link: usize| used.iter().map(move |&at| if at == 0 { intercepts[link] } else { 0.0 });
     let mut weights: Vec<f64> = predictions.free_links().flat_map(start).collect();
-    let spared = if intercepts.len() > 1 { (intercepts.len() as f64).recip() } else { 0.0 };
+    let (is_plain, is_cox) = (ridge == 0.0, predictions.intercepts().is_empty());
     let (mut deviance, mut was_flat) = (predictions.deviance(), false);
     let mut settled = None;
     for steps in 1..=MOST_STEPS {
         let mut downhill: Vec<f64> = regressors.iter().map(|it| predictions.pull(it)).collect();
         let mut hessian = predictions.curvatures.products(&regressors, 0);
-        for own in (0..weights.len()).filter(|own| used[own % used.len()] > 0) {
-            for other in (own % used.len()..weights.len()).step_by(used.len()) {
-                let strength = ridge * (f64::from(own == other) - spared);
-                downhill[own] -= strength * weights[other];
-                hessian[own].get_mut(other).into_iter().for_each(|it| *it += strength);
-            }
-        }
-        if ridge == 0.0 {
+        add_ridge(&mut downhill, &mut hessian, &weights, &used, intercepts.len(), ridge);
+        if is_plain {
             hessian.iter_mut().enumerate().for_each(|(own, row)| row[own] *= 1.0 + DAMPING);
         }
         let information = Cholesky::of(hessian);
@@ -96,14 +87,11 @@ fn newton(
             break;
         }
         let gain = std::mem::replace(&mut deviance, predictions.deviance()) - deviance;
-        let is_flat = ridge == 0.0 && gain.abs() < LAST_GAIN * (0.1 + deviance);
-        if ridge == 0.0
-            && predictions.intercepts().is_empty()
-            && gain < SMALL_GAIN * (0.1 + deviance)
-        {
+        let is_flat = is_plain && gain.abs() < LAST_GAIN * (0.1 + deviance);
+        if is_plain && is_cox && gain < SMALL_GAIN * (0.1 + deviance) {
             settled.get_or_insert_with(|| predictions.links.clone());
         }
-        let is_endless = ridge == 0.0 && steps == MOST_PLAIN_STEPS;
+        let is_endless = is_plain && steps == MOST_PLAIN_STEPS;
         if (is_flat && was_flat) || is_endless || largest_size(&change) < LAST_CHANGE {
             let equations = (0..predictions.free_links().len())
                 .map(|at| spread(&weights[at * used.len()..], &used, columns.len()));
@@ -111,7 +99,7 @@ fn newton(
             let is_separated = is_endless || (is_flat && keeps_moving(before, &predictions.links));
             let coefficients = equations.collect();
             // Damping would shrink the standard errors.
-            let information = match ridge == 0.0 && !is_separated {
+            let information = match is_plain && !is_separated {
                 true => Cholesky::of(predictions.curvatures.products(&regressors, 0)),
                 false => information,
             };
@@ -120,4 +108,31 @@ fn newton(
         was_flat = is_flat;
     }
     None
+}
+
+/// Adds the derivatives of the ridge. `weights` has those of the `used` columns for each free link.
+///
+/// Of several classes, each has coefficients of its own under the ridge, as in scikit-learn. Those
+/// add up to zero, so in terms of the gaps to the first class, the ridge spares the gaps' mean.
+fn add_ridge(
+    downhill: &mut [f64],
+    hessian: &mut [Vec<f64>],
+    weights: &[f64],
+    used: &[usize],
+    links: usize,
+    ridge: f64,
+) {
+    let spared = if links > 1 { (links as f64).recip() } else { 0.0 };
+    let is_slope = |own: &usize| used[own % used.len()] > 0;
+    for own in (0..weights.len()).filter(is_slope) {
+        let of_same_column = (own % used.len()..weights.len()).step_by(used.len());
+        for other in of_same_column {
+            let strength = ridge * (f64::from(own == other) - spared);
+            downhill[own] -= strength * weights[other];
+            // Rows end at the diagonal.
+            if let Some(cell) = hessian[own].get_mut(other) {
+                *cell += strength;
+            }
+        }
+    }
 }

@@ -4,6 +4,11 @@ use super::{Estimate, Moments, Test, are_probabilities, by_class, proportion, qu
 
 /// Scores are kept this far from 0 and 1, which have no log odds.
 const MARGIN: f64 = 1e-8;
+/// Newton's method ends at a step this small beside the slope, or else gives up.
+const LAST_STEP: f64 = 1e-11;
+const MOST_STEPS: usize = 200;
+/// A loss that rises by no more than this share has not risen.
+const ROUNDING: f64 = 1e-10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CalibrationBin {
@@ -97,16 +102,16 @@ fn slope(outcome: &[bool], log_odds: &[f64]) -> Estimate {
     let standard: Vec<f64> = log_odds.iter().map(|it| (it - moments.mean) / scale).collect();
     let (mut line, mut stride) = ([0.0; 2], 1.0);
     let mut fit = Fit::at(outcome, &standard, line);
-    for _ in 0..200 {
+    for _ in 0..MOST_STEPS {
         let ([a, b, c], [g, h]) = (fit.information, fit.gradient);
         let determinant = a * c - b * b;
         let step = [(c * g - b * h) / determinant, (a * h - b * g) / determinant];
-        if step[0].abs() + step[1].abs() < 1e-11 * (1.0 + line[1].abs()) {
+        if step[0].abs() + step[1].abs() < LAST_STEP * (1.0 + line[1].abs()) {
             return Estimate::normal((line[1] + step[1]) / scale, a / determinant / scale.powi(2));
         }
         let next = [0, 1].map(|term| line[term] + stride * step[term]);
         let trial = Fit::at(outcome, &standard, next);
-        if trial.loss <= fit.loss * (1.0 + 1e-10) {
+        if trial.loss <= fit.loss * (1.0 + ROUNDING) {
             (line, fit, stride) = (next, trial, 1.0);
         } else {
             stride /= 2.0;

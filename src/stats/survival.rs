@@ -118,7 +118,13 @@ pub fn log_rank(groups: &[&[FollowUp]]) -> Test {
             }
         }
     }
-    // Elimination, which passes over the last group and any that was never at risk.
+    test_excess(excess, covariance)
+}
+
+/// χ² of each group's events beyond those expected, by an elimination that passes over the last
+/// group and any that was never at risk.
+fn test_excess(mut excess: Vec<f64>, mut covariance: Vec<Vec<f64>>) -> Test {
+    let count = excess.len();
     let variances = Vec::from_iter((0..count).map(|group| covariance[group][group]));
     let (mut statistic, mut df) = (0.0, 0.0);
     for group in 0..count {

@@ -140,7 +140,7 @@ fn log_odds_step<C: Iterator<Item = (f64, f64)>>(cases: impl Fn() -> C, penalty:
             residual += class - moved;
             curvature += moved * (1.0 - moved);
         }
-        *(if residual > 0.0 { &mut low } else { &mut high }) = step;
+        (low, high) = if residual > 0.0 { (step, high) } else { (low, step) };
         let next = step + residual / curvature;
         step = if (low..=high).contains(&next) { next } else { f64::midpoint(low, high) };
     }

@@ -292,6 +292,9 @@ impl<'a> Solver<'a> {
             term.coefficient += step * change;
         }
         self.predictions.advance(step, &change);
-        blocker.inspect(|&index| self.dismiss(index)).is_none()
+        if let Some(index) = blocker {
+            self.dismiss(index);
+        }
+        blocker.is_none()
     }
 }
