@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::correlation::fixed_point;
 use crate::stats::linkage::Linkage;
+use crate::stats::pairs;
 
 /// The resamples are tallied in at most this many parts, each with a matrix of its own.
 const MOST_PARTS: usize = 16;
@@ -88,10 +89,6 @@ impl Iterator for Clusterings<'_> {
         self.parts.par_iter_mut().for_each(|part| splits.clone().for_each(|it| part.split(it)));
         Some(self.clustering())
     }
-}
-
-fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..count).flat_map(move |first| (first + 1..count).map(move |second| (first, second)))
 }
 
 /// For each pair, in how many resamples it shares a cluster.

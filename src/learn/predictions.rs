@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::curvatures::{Curvatures, Regressor};
 use super::family::{Family, sigmoid, softmax};
 use super::risk_sets::{RiskSets, Ties};
-use super::vectors::{add_scaled, combine, dot};
+use super::vectors::{add_scaled, combine, dot, range};
 use crate::stats::FollowUp;
 
 pub(super) struct Predictions {
@@ -147,8 +147,7 @@ impl Predictions {
     /// links move apart. That bound is far too wary, so a longer step is tried.
     fn tried_step(&self, step: f64, change: &[f64]) -> f64 {
         const FURTHEST: f64 = 1e4;
-        let span = change.iter().copied().fold(f64::MIN, f64::max)
-            - change.iter().copied().fold(f64::MAX, f64::min);
+        let span = range(change);
         let Curvatures::OfRiskSets(curvature) = &self.curvatures else { return step };
         let start = LazyCell::new(|| {
             (

@@ -113,6 +113,12 @@ impl Rows {
         }
     }
 
+    /// The columns of rows that [`Self::keep`] gave.
+    pub(super) fn columns_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
+        let values = self.values.as_slice_memory_order_mut().expect("`keep` sets the layout");
+        values.chunks_mut(self.ids.len().max(1))
+    }
+
     /// As `columns`, for a `method` that cannot take missing values.
     pub(super) fn complete_columns(
         &self,

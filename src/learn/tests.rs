@@ -34,6 +34,11 @@ pub fn cohort_with(outcome: Outcome, features: usize, shift: f64, seed: u64) -> 
     Training::new(rows, outcome).unwrap().with_replicates(vec![replicates])
 }
 
+/// Of one thread and of several.
+pub fn thread_pools() -> [rayon::ThreadPool; 2] {
+    [1, 3].map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap())
+}
+
 pub fn labels(stem: &str, count: usize) -> Vec<String> {
     (0..count).map(|index| format!("{stem}{index}")).collect()
 }
@@ -132,8 +137,7 @@ fn row_order_and_threads_change_no_bit() {
     let mut order: Vec<usize> = (0..60).collect();
     order.shuffle(&mut ChaCha8Rng::seed_from_u64(1));
     let shuffled = training.take(&order).unwrap();
-    let pools =
-        [1, 3].map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap());
+    let pools = thread_pools();
     for (steps, model) in recipes() {
         let first = pools[0].install(|| fit(&steps, &model, &training)).unwrap();
         assert_eq!(first, pools[1].install(|| fit(&steps, &model, &shuffled)).unwrap());

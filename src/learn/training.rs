@@ -143,16 +143,18 @@ impl Training {
         (found >= least).then_some(classes).ok_or(too_few)
     }
 
-    /// Whether each case is positive, for a `method` that needs two classes of `least` cases.
-    pub(super) fn positive(&self, least: usize, method: &'static str) -> Result<Vec<bool>, Error> {
-        let remedy = "use another method, or `derive` two classes";
-        let positive = self.outcome.positive().ok_or_else(|| self.wrong_outcome(method, remedy))?;
-        self.classes(least, method).and(Ok(positive))
-    }
-
     pub(super) fn wrong_outcome(&self, method: &'static str, remedy: &'static str) -> Error {
         self.outcome.wrong(method, remedy)
     }
+}
+
+/// The names and values of the columns that vary, for a `method` that cannot take missing values.
+pub(super) fn varying_columns<'a>(
+    training: &'a Training,
+    method: &'static str,
+) -> Result<(Vec<&'a String>, Vec<&'a [f64]>), Error> {
+    let columns = training.rows().names.iter().zip(training.complete_columns(method)?);
+    Ok(columns.filter(|(_, column)| Moments::of(column).varies()).unzip())
 }
 
 fn require_unique(what: &'static str, names: &[String]) -> Result<(), Error> {

@@ -92,6 +92,12 @@ pub fn largest_size(values: &[f64]) -> f64 {
     values.iter().fold(0.0, |largest, value| value.abs().max(largest))
 }
 
+/// The greatest value less the least.
+pub fn range(values: &[f64]) -> f64 {
+    values.iter().copied().fold(f64::MIN, f64::max)
+        - values.iter().copied().fold(f64::MAX, f64::min)
+}
+
 /// `length` zeros, but for the `values` at their `places`.
 pub fn spread(values: &[f64], places: &[usize], length: usize) -> Vec<f64> {
     let mut all = vec![0.0; length];

@@ -61,7 +61,7 @@ pub fn by_class(outcome: &[bool], values: &[f64]) -> [Vec<f64>; 2] {
 }
 
 /// (0, 1), (0, 2), ..., (1, 2), ...
-fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
+pub(crate) fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..count).flat_map(move |first| (first + 1..count).map(move |second| (first, second)))
 }
 
@@ -81,7 +81,7 @@ fn are_probabilities(scores: &[f64]) -> bool {
 fn root(mut low: f64, mut high: f64, rising: impl Fn(f64) -> f64) -> f64 {
     for _ in 0..64 {
         let middle = low.midpoint(high);
-        *(if rising(middle) < 0.0 { &mut low } else { &mut high }) = middle;
+        (low, high) = if rising(middle) < 0.0 { (middle, high) } else { (low, middle) };
     }
     low.midpoint(high)
 }

@@ -14,9 +14,9 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::training::varying_columns;
 use super::tree::Ensemble;
 use super::{Error, Outcome, Rows, Training, Trial};
-use crate::stats::Moments;
 
 /// So many cases are scored together.
 const BATCH: usize = 128;
@@ -37,11 +37,8 @@ impl Model {
     pub fn fit(&self, training: &Training, seed: u64) -> Result<FittedModel, Error> {
         self.check(training.outcome())?;
         let training = training.sorted_by_id()?;
-        let (features, columns): (Vec<String>, Vec<&[f64]>) =
-            (training.rows().names.iter().cloned())
-                .zip(training.complete_columns(self.name())?)
-                .filter(|(_, column)| Moments::of(column).varies())
-                .unzip();
+        let (names, columns) = varying_columns(&training, self.name())?;
+        let features = Vec::from_iter(names.into_iter().cloned());
         let base_rate = training.outcome().base_rate();
         let width = base_rate.len();
         let predictor = if features.is_empty() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, from_value, json};
 
 use super::*;
-use crate::learn::tests::{cohort_with, labels, named};
+use crate::learn::tests::{cohort_with, labels, named, thread_pools};
 use crate::learn::{Classes, Outcome, Selection, Step};
 
 const TREES: [&str; 6] = [
@@ -45,8 +45,7 @@ fn assert_sound(model: &Model, training: &Training) -> FittedModel {
 
 #[test]
 fn tables_large_enough_to_share_among_threads_give_the_same_bits() {
-    let pools =
-        [1, 3].map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap());
+    let pools = thread_pools();
     for outcome in outcomes(300) {
         let training = cohort_with(outcome, 120, 3.0, 1);
         for model in models() {

@@ -13,6 +13,7 @@ pub use lars::Angles;
 
 use self::design::Design;
 use self::solver::Solver;
+use super::vectors::range;
 use super::{Error, Family};
 use crate::stats::{Moments, median};
 
@@ -49,8 +50,7 @@ impl Point {
         }
         let middle = (self.equations.len() - 1) as f64 / 2.0;
         let weight = |own: &[f64]| {
-            let gap = own.iter().copied().fold(f64::MIN, f64::max)
-                - own.iter().copied().fold(f64::MAX, f64::min);
+            let gap = range(own);
             let trend: f64 = own.iter().enumerate().map(|(at, it)| (at as f64 - middle) * it).sum();
             if trend < -1e-9 * gap { -gap } else { gap }
         };
@@ -107,6 +107,7 @@ fn solve_path(
     if largest < LEAST_PENALTY {
         return Ok(path);
     }
+    // The last penalty over the first: glmnet's `lambda.min.ratio`.
     let span: f64 = if design.cases() < design.features() { 1e-2 } else { 1e-4 };
     let ratio = span.powf(1.0 / (GRID_POINTS - 1) as f64);
     let null_deviance = solver.deviance();

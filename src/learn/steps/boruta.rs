@@ -3,7 +3,6 @@
 use rand::SeedableRng;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::columnwise::Columnwise;
@@ -116,7 +115,7 @@ impl FitStep for Boruta {
         });
         context.trace.plot(|| progress(&records, runs));
         let kept = named().filter(|(_, record)| verdict(record).0);
-        Ok(Columnwise(kept.map(|(name, _)| (name.clone(), ())).collect()))
+        Ok(Columnwise::keeping(kept.map(|(name, _)| name)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the steps that choose a point on a path share.
 
-use super::Context;
 use super::columnwise::{Columnwise, Weight};
+use super::{Context, choice, verdict};
 use crate::bounded::Count;
 use crate::learn::folds::inner_folds;
 use crate::learn::path::{CrossValidatedPath, Rule};
@@ -38,7 +38,7 @@ fn marks(path: &CrossValidatedPath, chosen: usize, names: &[String]) -> Vec<Mark
     };
     let mut marks = Vec::new();
     for (index, point) in path.points.iter().enumerate() {
-        let label = if index == chosen { "chosen" } else { "" };
+        let label = choice(index == chosen);
         let (loss, error) = (path.losses[index], path.standard_errors[index]);
         marks.push(
             Mark::new("loss", "", point.at, loss)
@@ -53,7 +53,7 @@ fn marks(path: &CrossValidatedPath, chosen: usize, names: &[String]) -> Vec<Mark
         columns.dedup();
         marks.extend(columns.into_iter().map(|column| {
             Mark::new("path", &names[column], point.at, weight(index, column).unwrap_or(0.0))
-                .labelled(super::verdict(weight(chosen, column).is_some()))
+                .labelled(verdict(weight(chosen, column).is_some()))
         }));
     }
     marks

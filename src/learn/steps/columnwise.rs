@@ -83,8 +83,7 @@ impl<R: ColumnRule> Transform for Columnwise<R> {
     fn apply(&self, rows: Cow<Rows>) -> Result<Rows, Error> {
         let places = rows.places(self.0.iter().map(|(name, _)| name))?;
         let mut rows = Rows::keep(rows, &places);
-        let values = rows.values.as_slice_memory_order_mut().expect("`keep` sets the layout");
-        for (column, (_, rule)) in values.chunks_mut(rows.ids.len().max(1)).zip(&self.0) {
+        for (column, (_, rule)) in rows.columns_mut().zip(&self.0) {
             column.iter_mut().for_each(|value| *value = rule.apply(*value));
         }
         Ok(rows)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
 use super::significance::{USUAL_LEVEL, by_group};
-use super::{Context, FitStep};
+use super::{Context, FitStep, choice};
 use crate::bounded::Probability;
 use crate::learn::vectors::add_scaled;
 use crate::learn::{Error, Mark, Training};
@@ -65,7 +65,7 @@ impl FitStep for Combination {
         context.trace.plot(|| {
             curve.iter().map(|&(size, p)| {
                 Mark::new("largest_p", &names[order[size - 1]], size as f64, p)
-                    .labelled(if Some(size) == enough { "chosen" } else { "" })
+                    .labelled(choice(Some(size) == enough))
             })
         });
         context.trace.notes.push(match enough {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
-use super::{Context, FitStep, varying_columns};
+use super::{Context, FitStep, choice, varying_columns, verdict};
 use crate::bounded::{Count, Probability};
 use crate::learn::consensus::{Clustering, Clusterings};
 use crate::learn::correlation::Correlations;
@@ -67,7 +67,7 @@ impl FitStep for Consensus {
             let is_chosen =
                 self.clusters.is_some() || it.least_correlation > self.correlation.get();
             let mark = Mark::new("clusters", "", it.medoids.len() as f64, it.least_correlation);
-            context.trace.plot(|| [mark.labelled(if is_chosen { "chosen" } else { "" })]);
+            context.trace.plot(|| [mark.labelled(choice(is_chosen))]);
             is_chosen
         };
         let (chosen, failure) = match self.clusters {
@@ -98,7 +98,7 @@ fn marks(chosen: &Clustering, names: &[&String], correlations: &[Vec<f64>]) -> V
         let cluster = chosen.clusters[feature];
         let medoid = chosen.medoids[cluster];
         Mark::new("members", names[feature], cluster as f64 + 1.0, correlations[feature][medoid])
-            .labelled(if feature == medoid { "kept" } else { "dropped" })
+            .labelled(verdict(feature == medoid))
     };
     let mut marks: Vec<Mark> = chosen.order.iter().map(member).collect();
     let shown = chosen.order.iter().step_by(names.len().div_ceil(MOST_PLOTTED));

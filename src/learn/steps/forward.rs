@@ -5,14 +5,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::columnwise::Columnwise;
-use super::{Context, FitStep};
+use super::{Context, FitStep, varying_columns, verdict};
 use crate::bounded::Count;
 use crate::learn::error::in_order;
 use crate::learn::folds::Strata;
 use crate::learn::models::Svm;
 use crate::learn::tuning::{Grid, Validation, settings};
 use crate::learn::{Error, Mark, Metric, Model, Outcome, Rows, Training};
-use crate::stats::Moments;
 
 /// By default, a feature needs so many patients of the smallest class, and otherwise twice that.
 const PATIENTS_A_FEATURE: usize = 5;
@@ -93,12 +92,12 @@ impl FitStep for Forward {
         }
         context.trace.plot(|| {
             path.iter().enumerate().map(|(at, Addition { feature, score, .. })| {
-                let verdict = if at <= last { "kept" } else { "dropped" };
-                Mark::new(metric.name(), feature, (at + 1) as f64, *score).labelled(verdict)
+                Mark::new(metric.name(), feature, (at + 1) as f64, *score)
+                    .labelled(verdict(at <= last))
             })
         });
         path.truncate(last + 1);
-        Ok(Columnwise(path.into_iter().map(|it| (it.feature, ())).collect()))
+        Ok(Columnwise::keeping(path.iter().map(|it| &it.feature)))
     }
 }
 
@@ -115,8 +114,8 @@ fn additions(
     validation: &Validation,
     cap: usize,
 ) -> Result<Vec<Addition>, Error> {
-    let columns = training.rows().names.iter().zip(training.complete_columns("forward")?);
-    let mut left: Vec<_> = columns.filter(|(_, column)| Moments::of(column).varies()).collect();
+    let (names, columns) = varying_columns(training, "forward")?;
+    let mut left = Vec::from_iter(names.into_iter().zip(columns));
     let (mut added, mut path) = (Vec::new(), Vec::new());
     for _ in 0..cap.min(left.len()) {
         let judge = |candidate: &(&String, &[f64])| {

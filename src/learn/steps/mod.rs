@@ -16,8 +16,8 @@ use std::collections::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::training::varying_columns;
 use super::{Error, Outcome, Rows, Trace, Training};
-use crate::stats::Moments;
 
 /// What a step is handed beside its training cases.
 struct Context {
@@ -32,18 +32,18 @@ struct Context {
 /// What to do in place of a step that cannot take a time to an event.
 const FOR_SURVIVAL: &str = "use `univariate_cox` or `lasso`";
 
+/// What features do when a logistic fit, or Cox's, has no maximum.
+const SEPARATE: &str = "separate the classes";
+const PUT_IN_ORDER: &str = "put the events in order without error";
+
 /// The label of a feature's marks.
 fn verdict(is_kept: bool) -> &'static str {
     if is_kept { "kept" } else { "dropped" }
 }
 
-/// The names and values of the columns that vary, for a `method` that cannot take missing values.
-fn varying_columns<'a>(
-    training: &'a Training,
-    method: &'static str,
-) -> Result<(Vec<&'a String>, Vec<&'a [f64]>), Error> {
-    let columns = training.rows().names.iter().zip(training.complete_columns(method)?);
-    Ok(columns.filter(|(_, column)| Moments::of(column).varies()).unzip())
+/// The label of a point on a curve from which one is chosen.
+fn choice(is_chosen: bool) -> &'static str {
+    if is_chosen { "chosen" } else { "" }
 }
 
 /// The parameters of a step.

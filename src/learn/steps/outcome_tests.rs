@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use crate::learn::tests::{cohort_with, edited, labels, named, ready};
+use crate::learn::tests::{cohort_with, edited, labels, named, ready, thread_pools};
 use crate::learn::*;
 use crate::stats::spearman;
 
@@ -106,8 +106,7 @@ pub(super) fn awkward(plain: &Training, targets: &ndarray::Array1<f64>) -> Train
 
 #[test]
 fn awkward_columns_give_finite_fits_whatever_the_order_and_threads() {
-    let pools =
-        [1, 3].map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap());
+    let pools = thread_pools();
     for outcome in outcomes(32) {
         let targets = ndarray::Array1::from(outcome.targets());
         let training = awkward(&cohort_with(outcome.clone(), 40, 2.0, 5), &targets);

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::columnwise::Columnwise;
 use super::scale::{Scale, check_outcome, learn_scales};
 use super::{Context, FitStep};
+use crate::learn::vectors::range;
 use crate::learn::{Error, Outcome, Training};
 
 /// A column that is constant in training is dropped. Missing values stay missing.
@@ -26,11 +27,6 @@ impl FitStep for RangeScale {
     }
 
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
-        Ok(learn_scales(training, context, self.outcome, |values, _| {
-            let ends =
-                |(least, most): (f64, f64), &value: &f64| (least.min(value), most.max(value));
-            let (least, most) = values.iter().fold((f64::MAX, f64::MIN), ends);
-            most - least
-        }))
+        Ok(learn_scales(training, context, self.outcome, |values, _| range(values)))
     }
 }

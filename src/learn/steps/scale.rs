@@ -50,7 +50,9 @@ pub(super) fn learn_scales(
     let scales = Columnwise::learn(training, scale_of);
     // A weighted sum of the features stays the same, but for a constant.
     for (name, scale) in &scales.0 {
-        context.weights.get_mut(name).into_iter().for_each(|weight| *weight *= scale.unit);
+        if let Some(weight) = context.weights.get_mut(name) {
+            *weight *= scale.unit;
+        }
     }
     scales
 }

@@ -57,10 +57,9 @@ pub(super) fn two_classes(
     least: usize,
     method: &'static str,
 ) -> Result<Vec<bool>, Error> {
-    if training.classes(least, method)?.names.len() > 2 {
-        return Err(training.wrong_outcome(method, "use `kruskal_wallis`, or `derive` two classes"));
-    }
-    training.positive(least, method)
+    training.classes(least, method)?;
+    let remedy = "use `kruskal_wallis`, or `derive` two classes";
+    training.outcome().positive().ok_or_else(|| training.wrong_outcome(method, remedy))
 }
 
 /// The values of each of `count` groups, given each case's group if it has one.
@@ -71,7 +70,9 @@ pub(super) fn by_group(
 ) -> Vec<Vec<f64>> {
     let mut groups = vec![Vec::new(); count];
     for (case, &value) in values.iter().enumerate() {
-        group(case).into_iter().for_each(|group| groups[group].push(value));
+        if let Some(group) = group(case) {
+            groups[group].push(value);
+        }
     }
     groups
 }

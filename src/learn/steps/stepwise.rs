@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::columnwise::{Columnwise, Weight};
-use super::{Context, FitStep};
+use super::{Context, FitStep, PUT_IN_ORDER, SEPARATE};
 use crate::learn::cholesky::Cholesky;
 use crate::learn::error::in_order;
 use crate::learn::family::sigmoid;
@@ -71,11 +71,7 @@ impl FitStep for Stepwise {
             terms.entry(name.split_once('=').map_or(name, |it| it.0)).or_default().push(column);
         }
         let mut model = search.fit((0..=names.len()).collect())?;
-        let flaw = if family == Family::Cox {
-            "put the events in order without error"
-        } else {
-            "separate the classes"
-        };
+        let flaw = if family == Family::Cox { PUT_IN_ORDER } else { SEPARATE };
         context.trace.notes.extend(model.fit.is_separated.then(|| {
             format!(
                 "the features {flaw}, wholly or in part, so the order of dropping and the weights \

@@ -8,7 +8,7 @@ use serde_json::{from_value, json};
 use super::outcome_tests::awkward;
 use crate::learn::folds::splits;
 use crate::learn::models::MONOTONE;
-use crate::learn::tests::{cohort, edited, named, ready};
+use crate::learn::tests::{cohort, edited, named, ready, thread_pools};
 use crate::learn::*;
 use crate::stats::{Estimate, FollowUp, c_index, log_rank, median};
 
@@ -111,8 +111,7 @@ fn pooled_risks_do_not_depend_on_the_features_origins() {
 
 #[test]
 fn awkward_columns_give_finite_fits_whatever_the_order_and_threads() {
-    let pools =
-        [1, 3].map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap());
+    let pools = thread_pools();
     let plain = patients(32, 40, 1.0, 5);
     let times = ndarray::Array1::from_iter(follow_up(&plain).iter().map(|case| case.time));
     let training = awkward(&plain, &times);

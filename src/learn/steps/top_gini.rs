@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
-use super::{Context, FOR_SURVIVAL, FitStep};
+use super::{Context, FOR_SURVIVAL, FitStep, verdict};
 use crate::bounded::Count;
 use crate::learn::models::RandomForest;
 use crate::learn::{Error, Mark, Model, Outcome, Training};
@@ -42,10 +42,10 @@ impl FitStep for TopGini {
         let kept = ranked.iter().take(self.keep.get()).filter(|(_, share)| *share > 0.0).count();
         context.trace.plot(|| {
             ranked.iter().enumerate().map(|(rank, (name, share))| {
-                let verdict = if rank < kept { "kept" } else { "dropped" };
-                Mark::new("importance", name, (rank + 1) as f64, *share).labelled(verdict)
+                Mark::new("importance", name, (rank + 1) as f64, *share)
+                    .labelled(verdict(rank < kept))
             })
         });
-        Ok(Columnwise(ranked.into_iter().take(kept).map(|(name, _)| (name, ())).collect()))
+        Ok(Columnwise::keeping(ranked[..kept].iter().map(|(name, _)| name)))
     }
 }

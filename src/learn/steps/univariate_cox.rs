@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
 use super::significance::{USUAL_LEVEL, keep_significant_slopes};
-use super::{Context, FitStep};
+use super::{Context, FitStep, PUT_IN_ORDER};
 use crate::bounded::Probability;
 use crate::learn::risk_sets::RiskSets;
 use crate::learn::slope::Slope;
@@ -42,8 +42,8 @@ impl FitStep for UnivariateCox {
 
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Self::Fitted, Error> {
         let sets = RiskSets::of(training.outcome().follow_up(METHOD)?, self.ties);
-        let (level, flaw) = ((self.p, self.correction), "put the events in order without error");
-        keep_significant_slopes(training, context, METHOD, level, flaw, &|column| {
+        let level = (self.p, self.correction);
+        keep_significant_slopes(training, context, METHOD, level, PUT_IN_ORDER, &|column| {
             Slope::in_risk_sets(column, &sets)
         })
     }

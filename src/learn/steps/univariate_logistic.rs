@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columnwise::Columnwise;
 use super::significance::{USUAL_LEVEL, keep_significant_slopes, two_classes};
-use super::{Context, FOR_SURVIVAL, FitStep};
+use super::{Context, FOR_SURVIVAL, FitStep, SEPARATE};
 use crate::bounded::Probability;
 use crate::learn::{Error, Outcome, Slope, Training};
 use crate::stats::Correction;
@@ -38,8 +38,8 @@ impl FitStep for UnivariateLogistic {
         const METHOD: &str = "univariate_logistic";
         two_classes(training, 1, METHOD)?;
         let targets = training.outcome().targets();
-        let (level, flaw) = ((self.p, self.correction), "separate the classes");
-        keep_significant_slopes(training, context, METHOD, level, flaw, &|column| {
+        let level = (self.p, self.correction);
+        keep_significant_slopes(training, context, METHOD, level, SEPARATE, &|column| {
             Slope::of_odds(column, &targets)
         })
     }

@@ -61,10 +61,7 @@ impl Transform for Harmonisation {
         }
         let places = rows.places(self.features.iter().map(|(name, _)| name))?;
         let mut rows = Rows::keep(rows, &places);
-        let values = rows.values.as_slice_memory_order_mut().expect("`keep` sets the layout");
-        for (column, (_, adjustment)) in
-            values.chunks_mut(rows.ids.len().max(1)).zip(&self.features)
-        {
+        for (column, (_, adjustment)) in rows.columns_mut().zip(&self.features) {
             let Some(adjustment) = adjustment else { continue };
             for (source, own) in &batches {
                 let effect = match *source {
@@ -74,7 +71,9 @@ impl Transform for Harmonisation {
                     }
                     Source::Nowhere => None,
                 };
-                effect.into_iter().for_each(|it| adjustment.remove(it, column, &covariates, own));
+                if let Some(effect) = effect {
+                    adjustment.remove(effect, column, &covariates, own);
+                }
             }
         }
         Ok(rows)
@@ -194,15 +193,13 @@ impl Covariate {
 }
 
 fn numbers(column: &str, rows: &Rows) -> Result<Vec<f64>, Error> {
-    let number = |(cell, id): (&String, &String)| {
-        match cell.as_str() {
-        "" => Ok(f64::NAN),
-        _ => cell.parse().map_err(|_| {
-            failure(format!(
-                "needs a number in `{column}`, and case `{id}` has `{cell}`: mend it, or list the column under `categorical`"
-            ))
-        }),
-    }
+    let number = |(cell, id): (&String, &String)| match cell.parse() {
+        Ok(number) => Ok(number),
+        Err(_) if cell.is_empty() => Ok(f64::NAN),
+        Err(_) => Err(failure(format!(
+            "needs a number in `{column}`, and case `{id}` has `{cell}`: mend it, or list the \
+             column under `categorical`"
+        ))),
     };
     cells(column, rows)?.iter().zip(&rows.ids).map(number).collect()
 }
