@@ -12,6 +12,7 @@ pub mod image;
 pub mod learn;
 pub mod network;
 mod panics;
+mod parallel;
 pub mod phantom;
 pub mod report;
 mod simd;

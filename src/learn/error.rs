@@ -1,6 +1,6 @@
 //! Why a fit or a prediction cannot be made.
 
-use rayon::iter::ParallelIterator;
+
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -73,9 +73,3 @@ fn shortfall(class: &Option<String>, found: usize) -> String {
     }
 }
 
-/// The values, or the first error by position and not by time.
-pub(super) fn in_order<T: Send>(
-    results: impl ParallelIterator<Item = Result<T, Error>>,
-) -> Result<Vec<T>, Error> {
-    results.collect::<Vec<_>>().into_iter().collect()
-}

@@ -33,6 +33,7 @@ mod standardised;
 mod batches;
 pub mod consensus;
 pub mod correlation;
+mod nearest;
 mod tree;
 
 // What a study names, built on all of the above.

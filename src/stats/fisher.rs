@@ -98,35 +98,6 @@ pub(super) fn simulated_fisher(table: &[Vec<usize>], seed: u64) -> f64 {
     monte_carlo_p(as_costly.count(), SIMULATIONS)
 }
 
-/// The odds ratio of `[[a, b], [c, d]]` that is likeliest given the margins, which is near ad / bc,
-/// and its exact interval. An empty cell makes it 0 or infinite.
-pub fn odds_ratio([[a, b], [c, d]]: [[usize; 2]; 2]) -> Estimate {
-    let (least, most) = (a - a.min(d), a + b.min(c));
-    if least == most {
-        return Estimate::UNDEFINED;
-    }
-    let ways = |of: usize, taken: usize| ln_binomial(of as u64, taken as u64);
-    let ln_ways: Vec<_> = (least..=most).map(|x| ways(a + b, x) + ways(c + d, a + c - x)).collect();
-    let excess = |place: usize| (least + place) as f64 - a as f64;
-    // The odds ratio at which a function of the first cell's excess over `a` has the mean 0.
-    let solve = |rising: &dyn Fn(f64) -> f64| {
-        let ln_ratio = root(-60.0, 60.0, |ln_ratio| {
-            let ln_weight = |place: usize| ln_ways[place] + ln_ratio * excess(place);
-            let peak = (0..ln_ways.len()).map(ln_weight).fold(f64::NEG_INFINITY, f64::max);
-            (0..ln_ways.len()).map(|it| (ln_weight(it) - peak).exp() * rising(excess(it))).sum()
-        });
-        ln_ratio.exp()
-    };
-    let low = if a == least { 0.0 } else { solve(&|excess| f64::from(excess >= 0.0) - 0.025) };
-    let high = if a == most { f64::INFINITY } else { solve(&|it| f64::from(it > 0.0) - 0.975) };
-    let value = match a {
-        _ if a == least => low,
-        _ if a == most => high,
-        _ => solve(&|excess| excess),
-    };
-    Estimate { value, low, high }
-}
-
 /// For the sorted row totals that are left, the rising costs so far, each with its chance.
 type Beginnings = BTreeMap<Vec<usize>, Vec<(f64, f64)>>;
 type Progress = Result<(), TooManyTables>;

@@ -36,7 +36,7 @@ pub use contingency::{Association, ChiSquared, TableTest, association, chi_squar
 pub use correction::{Correction, adjust};
 pub use curves::{NetBenefit, PrPoint, RocPoint, decision_curve, pr_curve, roc_curve, youden};
 pub use estimate::{Difference, Estimate, Z_95, proportion};
-pub use fisher::{TooManyTables, fisher, odds_ratio};
+pub use fisher::{TooManyTables, fisher};
 pub use icc::{IccForm, Ratings};
 pub use means::{Anova, Variance, anova, mean_difference, t_test};
 pub use metrics::{ClassPredictions, METRICS, Metric, Predictions, is_called_positive};

@@ -104,8 +104,6 @@ def between_groups(d: pd.DataFrame) -> Results:
             *(len(x), x.mean(), x.std(), x.sem(), x.min(), x.max(), len(box["fliers"])),
             *(box[part] for part in ("whislo", "q1", "med", "q3", "whishi")),
         ]
-    ratio = stats.contingency.odds_ratio(pd.crosstab(d.y, d.p >= 0.5))
-    results["odds_ratio"] = [ratio.statistic, *ratio.confidence_interval()]
     results["cramers_v"] = stats.contingency.association(pd.crosstab(d.group, d.category))
     return results
 

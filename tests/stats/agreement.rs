@@ -160,11 +160,6 @@ fn between_groups(table: &Table, results: &mut Results) {
 fn counts(Table { y, group, category, p, .. }: &Table, results: &mut Results) {
     let cross = |a: &[usize], b: &[usize]| cross_table(a, b, [levels(a), levels(b)]);
     let (few, square) = (y.len().min(40), cross(y, &called(p)));
-    results.add(
-        "odds_ratio",
-        "",
-        ends(odds_ratio([0, 1].map(|it| [square[it][0], square[it][1]]))),
-    );
     results.add("cramers_v", "", [chi_squared(&cross(group, category)).cramers_v]);
     for (name, counts) in [
         ("square", square),

@@ -103,13 +103,23 @@ fn rinds(opaque: &Region, lungs: &[Region; 2], hila: &Region, thinnest: f64) -> 
         shallow.intersection(&moved(opaque, [0, 0, 1])).intersection(&moved(opaque, [0, 0, -1]));
     let aerated =
         Region::union(grid, lungs).without(opaque).intersection(&shallow.dilated(thinnest));
-    let midline = lungs.iter().map(|lung| centre(lung)[0]).sum::<f64>() / 2.0;
+    let midline = midline(lungs);
     let mut sheets = shallow.without(&aerated.dilated(thinnest)).components(Within::Volume);
     sheets.retain(|sheet| {
         let central = (centre(sheet)[0] - midline).abs() < MEDIASTINUM;
         !central && 1000.0 * sheet.millilitres() >= RIND * thinnest.powi(3) / 2.0
     });
     Region::union(grid, &sheets)
+}
+
+/// Halfway between the lungs, or at the inner edge of a lone one.
+fn midline([right, left]: &[Region; 2]) -> f64 {
+    let spacing = right.grid().spacing[0];
+    match (right.bounds(), left.bounds()) {
+        (Some(only), None) => only.end[0] as f64 * spacing,
+        (None, Some(only)) => only.start[0] as f64 * spacing,
+        _ => (centre(right)[0] + centre(left)[0]) / 2.0,
+    }
 }
 
 /// A ball on the inner side of each lung, level with its centre.

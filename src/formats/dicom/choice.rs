@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::image::{Found, Image};
-use super::{Fault, in_order};
+use super::{Fault};
 use crate::formats::files::{files_below, files_beside};
 use crate::formats::{self, Error};
 use crate::image::vector::dot;
+use crate::parallel::in_order;
 
 /// Images of one series whose normals have a smaller cosine (18 degrees) are separate views.
 const SAME_VIEW: f64 = 0.95;

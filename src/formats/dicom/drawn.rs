@@ -5,10 +5,11 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::object::{Kind, Object};
-use super::{Fault, in_order, segmentation, structures};
+use super::{Fault, segmentation, structures};
 use crate::formats::Error;
 use crate::formats::files::files_below;
 use crate::formats::masks::{Depth, Segments};
+use crate::parallel::in_order;
 
 pub struct Drawn {
     pub segments: Segments,

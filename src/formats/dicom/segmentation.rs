@@ -10,11 +10,12 @@ use super::attributes::Attributes;
 use super::frame::Groups;
 use super::object::{Object, PixelData};
 use super::pixels::Pixels;
-use super::{Drawn, in_order};
+use super::{Drawn};
 use crate::formats::Fault;
 use crate::formats::masks::{Depth, Frames, Segment, Segments, Shape};
 use crate::image::vector::dot;
 use crate::image::{Grid, Mask, MaskBuilder, MaskError, Region};
+use crate::parallel::in_order;
 
 /// The least cosine between the normals of two frames: 0.8 degrees.
 const PARALLEL: f64 = 0.9999;

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 
 use super::image::Image;
 use super::stack::{Slice, Stack};
-use super::{Fault, choice, in_order};
+use super::{Fault, choice};
 use crate::formats::samples::{Rescale, Sample, narrowest};
 use crate::formats::{Error, Header};
 use crate::image::{Mask, Scan};
+use crate::parallel::in_order;
 
 const LOSSY: &str = "the scan went through lossy compression, which changes noise and texture";
 const NO_AIR: &str = "the scan can hold no value below 0, so its values are not Hounsfield units";

@@ -6,11 +6,12 @@ use rayon::prelude::*;
 
 use super::Fault::Missing;
 use super::attributes::Attributes;
-use super::{Drawn, in_order};
+use super::{Drawn};
 use crate::formats::Fault;
 use crate::formats::geometry::MOST_MILLIMETRES;
 use crate::formats::masks::{Segment, Segments, Shape};
 use crate::image::Contours;
+use crate::parallel::in_order;
 
 const MOST_STRUCTURES: usize = 4096;
 

@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FitModel, Score};
+use super::{FitModel, Score, Scorer};
 use crate::bounded::Count;
+use crate::learn::nearest::Search;
 use crate::learn::tree::Targets;
-use crate::learn::vectors::{add_scaled, squared_distance, transpose};
+use crate::learn::vectors::{add_scaled, transpose};
 use crate::learn::{Error, Training};
 
 /// Features are taken as they come, so `standardize` belongs among the steps.
@@ -66,16 +67,26 @@ impl Score for Neighbours {
         true
     }
 
-    /// Of cases equally far, those with the first ids are nearer.
     fn score(&self, features: &[f64]) -> Vec<f64> {
-        let distances = self.points.chunks(features.len()).map(|it| squared_distance(it, features));
-        let mut nearest: Vec<(f64, usize)> = distances.zip(0..).collect();
-        let (k, width) = (self.settings.k.get(), self.targets.len() / nearest.len());
-        let order = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        nearest.select_nth_unstable_by(k - 1, order);
-        nearest[..k].sort_unstable_by(order);
+        self.scorer(features.len())(&[features])
+    }
+
+    /// Of cases equally far, those with the first ids are nearer.
+    fn scorer(&self, features: usize) -> Scorer<'_> {
+        let search = Search::among(&self.points, features);
+        let width = self.targets.len() * features / self.points.len();
+        Box::new(move |cases| {
+            let nearest = search.nearest(cases, self.settings.k.get());
+            nearest.iter().flat_map(|nearest| self.vote(nearest, width)).collect()
+        })
+    }
+}
+
+impl Neighbours {
+    /// `nearest` has the squared distance and the position of each voter, nearest first.
+    fn vote(&self, nearest: &[(f64, usize)], width: usize) -> Vec<f64> {
         let (mut sums, mut total) = (vec![0.0; width], 0.0);
-        for &(distance, case) in &nearest[..k] {
+        for &(distance, case) in nearest {
             let weight = match self.settings.weights {
                 Votes::Uniform => 1.0,
                 Votes::Distance if nearest[0].0 == 0.0 => f64::from(distance == 0.0),

@@ -55,10 +55,11 @@ impl FittedModel {
     /// A row for each case, in the form of [`super::Outcome::base_rate`]. Columns are found by name.
     pub fn score(&self, rows: &Rows) -> Result<Array2<f64>, Error> {
         let columns = rows.complete_columns(&self.features, self.predictor.name())?;
+        let scorer = self.predictor.scorer(columns.len());
         let score = |batch: Vec<usize>| {
             let case = |&row: &usize| columns.iter().map(|column| column[row]).collect();
             let cases: Vec<Vec<f64>> = batch.iter().map(case).collect();
-            self.predictor.scores(&cases.iter().map(Vec::as_slice).collect::<Vec<_>>())
+            scorer(&cases.iter().map(Vec::as_slice).collect::<Vec<_>>())
         };
         let scores =
             (0..rows.ids.len()).into_par_iter().chunks(BATCH).flat_map_iter(score).collect();
@@ -116,14 +117,17 @@ trait FitModel {
     fn fit(&self, training: &Training, seed: u64) -> Result<Self::Fitted, Error>;
 }
 
-trait Score {
+/// Gives the scores of several cases, one after the other.
+type Scorer<'a> = Box<dyn Fn(&[&[f64]]) -> Vec<f64> + Sync + 'a>;
+
+trait Score: Sync {
     /// One case's score, in the form of [`super::Outcome::base_rate`], from its features in the order
     /// of training.
     fn score(&self, features: &[f64]) -> Vec<f64>;
 
-    /// The scores of several cases, one after the other.
-    fn scores(&self, cases: &[&[f64]]) -> Vec<f64> {
-        cases.iter().flat_map(|features| self.score(features)).collect()
+    /// Prepares to score many cases with so many features.
+    fn scorer(&self, _features: usize) -> Scorer<'_> {
+        Box::new(|cases| cases.iter().flat_map(|features| self.score(features)).collect())
     }
 
     /// See [`FittedModel::importances`].
@@ -152,8 +156,8 @@ impl Score for Ensemble {
         self.scores(&[features])
     }
 
-    fn scores(&self, cases: &[&[f64]]) -> Vec<f64> {
-        self.scores(cases)
+    fn scorer(&self, _features: usize) -> Scorer<'_> {
+        Box::new(|cases| self.scores(cases))
     }
 
     fn importances(&self) -> Option<&[f64]> {
@@ -224,10 +228,10 @@ macro_rules! models {
                 }
             }
 
-            fn scores(&self, cases: &[&[f64]]) -> Vec<f64> {
+            fn scorer(&self, features: usize) -> Scorer<'_> {
                 match self {
-                    Self::BaseRate(rate) => rate.repeat(cases.len()),
-                    $(Self::$model(fitted) => fitted.scores(cases),)*
+                    Self::BaseRate(rate) => Box::new(|cases| rate.repeat(cases.len())),
+                    $(Self::$model(fitted) => fitted.scorer(features),)*
                 }
             }
         }

@@ -7,11 +7,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::columnwise::Columnwise;
 use super::{Context, FitStep, varying_columns, verdict};
 use crate::bounded::Count;
-use crate::learn::error::in_order;
 use crate::learn::folds::Strata;
 use crate::learn::models::Svm;
 use crate::learn::tuning::{Grid, Validation, settings};
 use crate::learn::{Error, Mark, Metric, Model, Outcome, Rows, Training};
+use crate::parallel::in_order;
 
 /// By default, a feature needs so many patients of the smallest class, and otherwise twice that.
 const PATIENTS_A_FEATURE: usize = 5;

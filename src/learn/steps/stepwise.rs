@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use super::columnwise::{Columnwise, Weight};
 use super::{Context, FitStep, PUT_IN_ORDER, SEPARATE};
 use crate::learn::cholesky::Cholesky;
-use crate::learn::error::in_order;
 use crate::learn::family::sigmoid;
 use crate::learn::regression::{Regression, independent_columns};
 use crate::learn::risk_sets::{RiskSets, Ties};
@@ -18,6 +17,7 @@ use crate::learn::standardised::Standardised;
 use crate::learn::vectors::{combine, gram, product, spread};
 use crate::learn::{Error, Family, Mark, Training};
 use crate::stats::Moments;
+use crate::parallel::in_order;
 
 /// Under separation the time grows with the fourth power of the features.
 const MOST_FEATURES: usize = 200;

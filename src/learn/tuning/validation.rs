@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::Metric;
-use crate::learn::error::in_order;
 use crate::learn::folds::{Split, inner_folds, splits};
 use crate::learn::models::Svm;
 use crate::learn::{Error, Model, Training};
+use crate::parallel::in_order;
 
 /// Repeated inner folds, and the metric to judge them by.
 pub struct Validation {

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use crate::bounded::Positive;
+use crate::learn::training::varying_columns;
 use crate::learn::vectors::{squared_distance, transpose};
 use crate::learn::{Error, Training};
 use crate::stats::Moments;
@@ -25,7 +26,8 @@ impl Distances {
             let cases = training.cases();
             return Err(Error::TooManyCases { method: "svm", most: MOST_CASES, cases });
         }
-        let mut cases = transpose(&training.columns());
+        // A fit leaves constant features out, so they must not sway the default gamma of a search.
+        let mut cases = transpose(&varying_columns(training, "svm")?.1);
         cases.resize(training.cases(), Vec::new());
         let row = |at: usize| cases[..at].iter().map(|it| squared_distance(it, &cases[at])).collect();
         let squared = (0..cases.len()).into_par_iter().with_min_len(LEAST_ROWS).map(row).collect();

@@ -89,7 +89,7 @@ impl Score for Machine {
 }
 
 impl FitModel for Svm {
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
     type Fitted = Machine;
 
     fn fit(&self, training: &Training, seed: u64) -> Result<Machine, Error> {
@@ -194,7 +194,8 @@ mod tests {
     use std::collections::HashMap;
 
     use super::*;
-    use crate::learn::{Outcome, Rows};
+    use crate::learn::tuning::Validation;
+    use crate::learn::{Metric, Outcome, Rows};
     use crate::learn::tests::{cohort, labels};
 
     #[test]
@@ -224,6 +225,16 @@ mod tests {
     fn calibration_on_noise_never_inverts_the_decision() {
         let slope = |seed| Svm::default().fit(&cohort(30, 5, 0.0, seed), 1).unwrap().boundaries[0].platt.as_ref().unwrap().slope;
         assert_eq!((0..20).map(slope).min_by(f64::total_cmp), Some(LEAST_SLOPE));
+    }
+
+    #[test]
+    fn a_constant_feature_does_not_change_a_search() {
+        let training = cohort(60, 2, 1.0, 1);
+        let columns = [training.columns(), vec![&[1000.0; 60]]].concat();
+        let wider = Rows::from_columns(training.rows().ids.clone(), labels("f", 3), &columns);
+        let validation = Validation::new(&training, 3, 1, Metric::Auc, "svm", 1).unwrap();
+        let means = |training| Svm::validate(&[&Svm::default()], training, &validation).unwrap();
+        assert_eq!(means(&training.with_rows(wider).unwrap()), means(&training));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::OPEN;
 use super::evidence::{Evidence, is_reducing};
-use crate::report::models::is_scaling;
+use crate::report::models::{Model, is_scaling};
 use crate::report::page::{Grid, Page};
 use crate::report::sections::columns::is_baseline;
 use crate::report::sentences::{harmony, imaging, modelling};
@@ -93,10 +93,7 @@ fn answer(evidence: &Evidence, item: usize) -> Option<String> {
         38 => fitted.then(|| format!("Cross-validation. {}", evidence.held_out())),
         39 => said(fitted, "The tables under Models. Why these metrics is for the authors."),
         40 => fitted.then(|| {
-            let methods = evidence.models.iter().flat_map(|model| match model.is_survival() {
-                true => ["the infinitesimal jackknife", "Greenwood’s formula"],
-                false => ["DeLong’s method", "Agresti-Coull"],
-            });
+            let methods = evidence.models.iter().flat_map(closed_forms).copied();
             let methods = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(methods)).join(", ");
             format!("95% intervals, by {methods} or a bootstrap of patients.")
         }),
@@ -128,5 +125,14 @@ mod tests {
         let items = Vec::from_iter(super::CLEAR.lines().filter(|line| !line.starts_with('#')));
         assert_eq!(items.len(), 58);
         assert!(items[22].contains("Grey levels") && items[46].contains("Performance"));
+    }
+}
+
+/// The ways to an interval that need no bootstrap.
+fn closed_forms(model: &Model) -> &'static [&'static str] {
+    match (model.is_survival(), model.classes().is_empty()) {
+        (true, _) => &["the infinitesimal jackknife", "Greenwood’s formula"],
+        (false, false) => &["DeLong’s method", "Agresti-Coull"],
+        (false, true) => &["Fisher’s z for Spearman’s ρ"],
     }
 }
