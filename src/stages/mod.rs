@@ -1,127 +1,44 @@
-//! The verbs of a study, one file each. This is the only place where the engine meets the science.
+//! The stages of a study. This is the only place where the engine meets the science. Each verb is a
+//! module of `verbs`, and all else here is what they share.
 
 mod case_run;
 mod cohort_run;
-mod cut;
-mod evaluation;
 mod extraction;
-mod fitting;
 pub mod frozen;
 mod labels;
 mod link;
 mod memory;
-mod model;
-pub mod one_mask;
+mod modelling;
 pub mod one_scan;
 mod patterns;
-mod program;
 mod pyradiomics;
 mod quality;
 mod regions;
-mod resample;
-mod scorer;
 mod settled;
-mod tool;
+mod verbs;
 mod volumes;
-
-mod compare;
-mod cross_validate;
-mod extract;
-mod filter;
-mod prepare;
-mod replicate;
-mod sectorize;
-mod segment;
-mod select;
-mod split;
-mod structure;
-mod table;
-mod test;
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-
 pub use case_run::{CaseOutcome, CaseRun};
 pub use cohort_run::{CohortRun, Outputs};
-pub use cross_validate::{Fitted, MODEL, SECONDS};
-pub use extract::FEATURES;
 pub use labels::Labels;
 pub use link::{Convention, Gives, Link, Reference, check_name, first_repeat};
-pub use program::refusal_of_program;
 pub use quality::{Picture, QUALITY};
 pub use regions::from_table as stored_regions;
-pub use replicate::{Repeat, substitute};
-pub use split::{OutcomeKind, PARTITION, TARGET, TRAIN};
-pub use test::SCORED_BY;
+pub use verbs::cross_validate::{Fitted, MODEL, SECONDS};
+pub use verbs::extract::FEATURES;
+pub use verbs::replicate::{Repeat, substitute};
+pub use verbs::segment::{one_mask, refusal_of_program};
+pub use verbs::split::{OutcomeKind, PARTITION, TARGET, TRAIN};
+pub use verbs::test::SCORED_BY;
+pub use verbs::{Spec, Verb};
 
+use self::verbs::{extract, prepare, replicate};
 use crate::cohort::SheetColumn;
 use crate::engine::{Failure, StageId};
 use crate::table::Table;
 use crate::yaml::Fault;
-
-macro_rules! verbs {
-    ($($name:literal => $variant:ident($parameters:ty),)*) => {
-        /// A verb with its parameters, as written in a study.
-        #[derive(Debug, Deserialize, JsonSchema)]
-        #[schemars(rename = "Stage")]
-        pub enum Spec {
-            $(#[serde(rename = $name)] $variant($parameters),)*
-        }
-
-        impl Spec {
-            /// The verb's name, and its parameters.
-            pub fn verb(&self) -> (&'static str, &dyn Verb) {
-                match self {
-                    $(Self::$variant(parameters) => ($name, parameters),)*
-                }
-            }
-        }
-    };
-}
-
-verbs! {
-    "prepare" => Prepare(prepare::Prepare),
-    "segment" => Segment(segment::Segment),
-    "sectorize" => Sectorize(sectorize::Sectorize),
-    "filter" => Filter(filter::Filter),
-    "extract" => Extract(Box<extract::Extract>),
-    "table" => Table(table::Columns),
-    "replicate" => Replicate(replicate::Replicate),
-    "split" => Split(split::Split),
-    "select" => Select(select::Select),
-    "cross-validate" => CrossValidate(cross_validate::CrossValidate),
-    "test" => Test(test::Test),
-    "compare" => Compare(compare::Compare),
-}
-
-/// Implemented by a verb's parameters.
-pub trait Verb {
-    /// Raised whenever the same parameters and inputs come to give another output.
-    fn version(&self) -> u32;
-
-    /// The tables that users can see. The first is shown when none is named.
-    fn results(&self) -> &'static [&'static str] {
-        &[]
-    }
-
-    /// Further tables, which only some parameters give.
-    fn optional_results(&self) -> Vec<&'static str> {
-        Vec::new()
-    }
-
-    /// Whether it reads its inputs in all designs at once.
-    fn spans_designs(&self) -> bool {
-        false
-    }
-
-    /// The edges of the graph.
-    fn reads(&self) -> Vec<&Reference>;
-
-    /// Checks the parameters against the cohort and the stages read, before any scan is opened.
-    fn link(&self, link: &Link) -> Result<(Gives, Work), Fault>;
-}
 
 pub enum Work {
     /// The stage is a recipe that later stages carry out.

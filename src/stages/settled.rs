@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::split::Partitions;
+use super::verbs::split::Partitions;
 use super::{Gives, Stage, Work};
 
 impl Stage {

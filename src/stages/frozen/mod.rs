@@ -14,7 +14,7 @@ pub use lineage::Lineage;
 pub use portable::{FILE_KEYS, voxel_orders};
 
 use super::OutcomeKind;
-use super::scorer::Scorer;
+use super::modelling::scorer::Scorer;
 use crate::learn::FittedRecipe;
 use seen::Seen;
 

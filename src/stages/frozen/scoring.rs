@@ -6,8 +6,8 @@ use super::{Frozen, Imaged, Input, Seen};
 use crate::cohort::Sheet;
 use crate::learn::models::Coefficient;
 use crate::learn::{self, Rows};
-use crate::stages::evaluation::calls;
-use crate::stages::fitting;
+use crate::stages::modelling::evaluation::calls;
+use crate::stages::modelling::fitting;
 use crate::table::{Column, ID, Table, whole};
 use crate::yaml::Fault;
 

@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use self::settings::Settings;
 use super::extraction::Job;
-use super::filter;
-use super::prepare::Prepare;
+use super::verbs::filter;
+use super::verbs::prepare::Prepare;
 use crate::features::{self, Convention, Family};
 use crate::spelling;
 use crate::yaml::{Document, Fault, Located};

@@ -10,7 +10,7 @@ use crate::image::filter::{
     PeriodicWavelet, RecursiveLog, Square, SquareRoot,
 };
 use crate::image::resample::Interpolation;
-use crate::stages::prepare::{Crop, Normalize, Prepare, Resample, Spacing};
+use crate::stages::verbs::prepare::{Crop, Normalize, Prepare, Resample, Spacing};
 
 macro_rules! settings {
     (once { $($once:ident $once_key:literal: $once_type:ty,)* } each { $($each:ident $key:literal: $type:ty,)* }) => {

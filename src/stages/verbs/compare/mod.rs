@@ -1,0 +1,184 @@
+//! `compare`: models and designs side by side, with paired tests.
+
+mod paired;
+mod tables;
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use self::tables::{Entrant, TABLES};
+use super::Verb;
+use super::cross_validate::Fitted;
+use super::split::{OutcomeKind, TRAIN};
+use crate::engine::{Definition, Failure, StageId, State};
+use crate::spelling;
+use crate::stages::modelling::evaluation::{Evaluation, METRICS, Pool, SCORED};
+use crate::stages::modelling::fitting;
+use crate::stages::{CohortRun, CohortWork, Gives, Link, Outputs, Reference, Work, variants};
+use crate::stats;
+use crate::table::Table;
+use crate::yaml::{Fault, Located};
+
+/// Puts every design of some stages into one table. Designs with the same cases and outcome are
+/// tested against each other.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Compare {
+    /// `cross-validate` stages, and `test` stages of models.
+    from: Located<Vec<Reference>>,
+    /// Likewise, of a simple model that the others are measured against, such as one of volume alone.
+    #[serde(default)]
+    baseline: Vec<Reference>,
+    /// The metric that ranks the designs. By default, `auc` for classes, `rmse` for a number and
+    /// `c_index` for a time to an event.
+    metric: Option<Located<String>>,
+}
+
+/// One design of one stage.
+#[derive(Serialize)]
+struct Source {
+    #[serde(skip)]
+    stage: StageId,
+    design: String,
+    /// The values of its axes.
+    axes: Vec<String>,
+    outcome: String,
+    kind: OutcomeKind,
+    is_baseline: bool,
+}
+
+impl Verb for Compare {
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn results(&self) -> &'static [&'static str] {
+        &TABLES
+    }
+
+    fn spans_designs(&self) -> bool {
+        true
+    }
+
+    fn reads(&self) -> Vec<&Reference> {
+        self.from.iter().chain(&self.baseline).collect()
+    }
+
+    fn link(&self, link: &Link) -> Result<(Gives, Work), Fault> {
+        let model = |gives: &Gives| match gives {
+            Gives::Model(fitted) | Gives::Tested(fitted) => Some(fitted.clone()),
+            _ => None,
+        };
+        let mut found = Vec::<(&str, StageId, Fitted, bool)>::new();
+        for (at, reference) in self.reads().into_iter().enumerate() {
+            link.input(reference, "a `cross-validate` stage or the `test` of one", model)?;
+            let earlier = found.len();
+            for (label, stage) in variants(link.earlier, reference.stage()) {
+                if found[..earlier].iter().any(|it| it.1 == stage) {
+                    return Err(reference.0.fault(format!("`{}` is listed twice", reference.0)));
+                }
+                found.extend(
+                    model(&link.earlier[stage.0].gives)
+                        .map(|it| (label, stage, it, at >= self.from.len())),
+                );
+            }
+        }
+        let first =
+            &found.first().ok_or_else(|| self.from.fault("name the stages to compare"))?.2.name;
+        let is_one_model = found.iter().filter(|it| !it.3).all(|it| it.2.name == *first);
+        let source =
+            |(label, stage, Fitted { name, recipe, .. }, is_baseline): &(&str, _, _, bool)| {
+                Source {
+                    stage: *stage,
+                    design: match *label {
+                        "default" => name.clone(),
+                        _ if is_one_model && !is_baseline => (*label).to_owned(),
+                        _ => format!("{name} [{label}]"),
+                    },
+                    axes: label.split(", ").map(str::to_owned).collect(),
+                    outcome: recipe.split.outcome.clone(),
+                    kind: recipe.split.kind.clone(),
+                    is_baseline: *is_baseline,
+                }
+            };
+        let sources = Vec::from_iter(found.iter().map(source));
+        self.check_metric(&sources)?;
+        let (metric, seed) =
+            (self.metric.as_deref().cloned(), fitting::seed(link.seed, "comparisons"));
+        let parameters = json!({"designs": sources, "metric": metric, "seed": seed});
+        let versions = [(link.verb, link.version), Evaluation::VERSION];
+        let definitions = TABLES.map(|name| Definition::new(name, versions, parameters.clone()));
+        Ok((
+            Gives::Results,
+            Work::Cohort(Box::new(Comparing { sources, metric, seed, definitions })),
+        ))
+    }
+}
+
+impl Compare {
+    fn check_metric(&self, sources: &[Source]) -> Result<(), Fault> {
+        let Some(metric) = &self.metric else { return Ok(()) };
+        for Source { design, kind, .. } in sources {
+            let known = Vec::from_iter(
+                Pool::empty(kind)
+                    .predictions()
+                    .metrics()
+                    .into_iter()
+                    .map(|it: &stats::Metric| it.name),
+            );
+            if !known.contains(&metric.as_str()) {
+                let fault = metric.fault(format!("`{design}` has no metric `{metric}`"));
+                return Err(fault.hint(spelling::hint(metric, known)));
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Comparing {
+    sources: Vec<Source>,
+    metric: Option<String>,
+    seed: u64,
+    definitions: [Arc<Definition>; 3],
+}
+
+impl CohortWork for Comparing {
+    fn run(&self, run: &CohortRun) -> Outputs {
+        let states =
+            |name| Vec::from_iter(self.sources.iter().map(|it| run.output(it.stage, name)));
+        let (scored, metrics) = (states(SCORED), states(METRICS));
+
+        // All three tables rest on the same tests, which are made once.
+        let tables = std::cell::LazyCell::new(|| {
+            self.tables(&run.read_all(&scored)?, &run.read_all(&metrics)?)
+        });
+        let resolve = |(at, (name, definition)): (usize, (&'static str, &Arc<Definition>))| {
+            let task = run.task(definition).part(name).reads("scores", State::all(scored.clone()));
+            let task = task.reads(METRICS, State::all(metrics.clone()));
+            (
+                name,
+                run.engine.resolve(task, || {
+                    tables.as_ref().map(|all| all[at].clone()).map_err(Clone::clone)
+                }),
+            )
+        };
+        TABLES.into_iter().zip(&self.definitions).enumerate().map(resolve).collect()
+    }
+}
+
+impl Comparing {
+    fn tables(&self, scored: &[Arc<Table>], metrics: &[Arc<Table>]) -> Result<[Table; 3], Failure> {
+        let mut entrants = Vec::new();
+        for ((source, scored), metrics) in self.sources.iter().zip(scored).zip(metrics) {
+            let pools = Pool::all(scored, &source.kind)?;
+            let partitions = pools.chunk_by(|a, b| a.partition == b.partition);
+            for repeats in partitions.filter(|repeats| repeats[0].partition != TRAIN) {
+                entrants.push(Entrant::new(source, repeats.to_vec(), metrics)?);
+            }
+        }
+        Ok(tables::compare(entrants, self.metric.as_deref(), self.seed))
+    }
+}
