@@ -1,5 +1,7 @@
 //! What a stage may know of the study and of the stages that it reads, before anything runs.
 
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -13,9 +15,10 @@ use super::verbs::replicate::ReplicateSource;
 use super::verbs::select::Recipe;
 use super::verbs::split::Partitions;
 use super::verbs::table::TableSource;
-use crate::cohort::{Cohort, IMAGE, SheetColumn};
+use crate::cohort::{Cohort, IMAGE, Sheet, SheetColumn};
 use crate::engine::{Definition, StageId};
 pub use crate::features::Convention;
+use crate::spelling::{self, counted};
 use crate::yaml::{Fault, Located, Place};
 
 /// The name of a stage, or of one of its regions after a dot.
@@ -56,7 +59,7 @@ pub struct Link<'a> {
     pub place: Place,
     pub cohort: &'a Cohort,
     /// The folder that the study's paths start from.
-    pub folder: &'a std::path::Path,
+    pub folder: &'a Path,
     pub convention: Convention,
     pub seed: u64,
     pub allow_programs: bool,
@@ -99,6 +102,25 @@ impl Link<'_> {
         Definition::new(&format!("{} {work}", self.verb), [(self.verb, self.version)], parameters)
     }
 
+    /// A further sheet of the cohort's cases, and a note if it has rows of no known case. `called`
+    /// is what that note calls it.
+    pub fn read_sheet(
+        &self,
+        file: &Located<PathBuf>,
+        called: &str,
+    ) -> Result<(Sheet, Option<String>), Fault> {
+        let sheet = Sheet::read(&self.folder.join(&file.value), &self.cohort.id_column);
+        let sheet = sheet.map_err(|cause| file.fault(cause))?;
+        let left_out = self.cohort.left_out().iter().map(|(id, _)| id);
+        let known: HashSet<_> = self.cohort.sheet.ids().iter().chain(left_out).collect();
+        let strangers: Vec<_> = sheet.ids().iter().filter(|id| !known.contains(id)).collect();
+        let note = (!strangers.is_empty()).then(|| {
+            let (count, ids) = (counted(strangers.len(), "row"), spelling::list(&strangers));
+            format!("the cohort has no case for {count} of {called}: {ids}")
+        });
+        Ok((sheet, note))
+    }
+
     /// The column of scans.
     pub fn image_column(&self) -> Result<SheetColumn, Fault> {
         self.cohort.sheet.column(&Located { value: IMAGE.to_owned(), place: self.place }).cloned()
@@ -107,7 +129,7 @@ impl Link<'_> {
 
 /// The first name that has come before, in any letter case.
 pub fn first_repeat<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     names.into_iter().find(|name| !seen.insert(name.to_lowercase()))
 }
 

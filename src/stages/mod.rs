@@ -6,6 +6,7 @@ mod cohort_run;
 mod extraction;
 pub mod frozen;
 mod labels;
+mod levels;
 mod link;
 mod memory;
 mod modelling;

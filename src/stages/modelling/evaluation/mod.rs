@@ -28,15 +28,25 @@ use crate::stats::{Estimate, c_index};
 use crate::table::{ID, Table, tabulate, whole};
 
 pub const METRICS: &str = "metrics";
-pub const PREDICTIONS: &str = "predictions";
-pub const CONFUSION: &str = "confusion";
-pub const CURVES: &str = "curves";
-pub const CALIBRATION: &str = "calibration";
-pub const KAPLAN_MEIER: &str = "kaplan_meier";
-pub const GROUPS: &str = "risk_groups";
-pub const LOG_RANK: &str = "log_rank";
+const PREDICTIONS: &str = "predictions";
 /// The output that [`Pool::all`] reads.
 pub const SCORED: &str = "scored";
+
+type Arrange = fn(&[Pool]) -> Table;
+/// These show only the first repeat of each partition.
+const OF_FIRST_REPEAT: [(&str, Arrange); 6] = [
+    ("confusion", curves::confusion),
+    ("curves", curves::curves),
+    ("calibration", curves::calibration),
+    ("kaplan_meier", risk_groups::curves),
+    ("risk_groups", risk_groups::medians),
+    ("log_rank", risk_groups::tests),
+];
+
+/// The names of the results that [`Evaluation::run`] gives, and then a verb's `own`.
+pub fn results_and(own: &[&'static str]) -> Vec<&'static str> {
+    [&[METRICS, PREDICTIONS][..], &OF_FIRST_REPEAT.map(|(name, _)| name), own].concat()
+}
 
 pub struct Evaluation {
     split: Partitions,
@@ -86,16 +96,7 @@ impl Evaluation {
             engine.view(task(PREDICTIONS), || predictions(&*engine.read(scored)?, kind));
         let mut outputs =
             Outputs::from([(SCORED, scored), (METRICS, metrics), (PREDICTIONS, predictions)]);
-        type Arrange = fn(&[Pool]) -> Table;
-        let tables: [(_, Arrange); 6] = [
-            (CONFUSION, curves::confusion),
-            (CURVES, curves::curves),
-            (CALIBRATION, curves::calibration),
-            (KAPLAN_MEIER, risk_groups::curves),
-            (GROUPS, risk_groups::medians),
-            (LOG_RANK, risk_groups::tests),
-        ];
-        for (name, arrange) in tables {
+        for (name, arrange) in OF_FIRST_REPEAT {
             let of_first_repeat = || {
                 let mut pools = Pool::all(&*engine.read(scored)?, kind)?;
                 pools.dedup_by(|a, b| a.partition == b.partition);

@@ -5,6 +5,8 @@ mod final_model;
 mod scheme;
 mod validating;
 
+use std::sync::LazyLock;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,10 +19,7 @@ use super::select::Recipe;
 use crate::bounded::{Count, Probability};
 use crate::engine::StageId;
 use crate::learn::{Learner, Model, Tuning};
-use crate::stages::modelling::evaluation::{
-    CALIBRATION, CONFUSION, CURVES, Evaluation, GROUPS, KAPLAN_MEIER, LOG_RANK, METRICS,
-    PREDICTIONS,
-};
+use crate::stages::modelling::evaluation::{Evaluation, results_and};
 use crate::stages::modelling::scorer::Cutoff;
 use crate::stages::{Gives, Link, Reference, Work};
 use crate::yaml::{Fault, Located};
@@ -75,20 +74,9 @@ impl Verb for CrossValidate {
     }
 
     fn results(&self) -> &'static [&'static str] {
-        &[
-            METRICS,
-            PREDICTIONS,
-            CONFUSION,
-            CURVES,
-            CALIBRATION,
-            KAPLAN_MEIER,
-            GROUPS,
-            LOG_RANK,
-            COEFFICIENTS,
-            CUTOFF,
-            IMPORTANCES,
-            STABILITY,
-        ]
+        static RESULTS: LazyLock<Vec<&str>> =
+            LazyLock::new(|| results_and(&[COEFFICIENTS, CUTOFF, IMPORTANCES, STABILITY]));
+        &RESULTS
     }
 
     fn optional_results(&self) -> Vec<&'static str> {

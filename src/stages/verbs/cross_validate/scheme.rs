@@ -9,8 +9,8 @@ use super::CrossValidate;
 use crate::cohort::{SheetColumn, label};
 use crate::engine::Failure;
 use crate::stages::Link;
+use crate::stages::levels::sorted_levels;
 use crate::stages::modelling::resample::{Draw, Resample};
-use crate::stages::verbs::split::{levels, sort_levels};
 use crate::table::{ID, Table};
 use crate::yaml::Fault;
 
@@ -64,8 +64,7 @@ impl Scheme {
         };
         let training = training()?;
         let cells = training.texts(ID)?.iter().map(|id| (id, column.cell(rows[id.as_str()])));
-        let mut levels = levels(cells.clone().map(|(_, cell)| cell));
-        sort_levels(&mut levels);
+        let levels = sorted_levels(cells.clone().map(|(_, cell)| cell));
         let mut groups: IndexMap<_, _> =
             levels.into_keys().map(|level| (level, Vec::new())).collect();
         for (id, cell) in cells {

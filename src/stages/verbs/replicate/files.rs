@@ -10,7 +10,6 @@ use serde_json::json;
 use super::{REPLICATE, REPLICATES, keys};
 use crate::cohort::Sheet;
 use crate::engine::{Definition, Failure};
-use crate::spelling::{self, counted};
 use crate::stages::cohort_run::WHOLE;
 use crate::stages::verbs::table::TableSource;
 use crate::stages::{CohortRun, CohortWork, Link, Outputs};
@@ -34,18 +33,10 @@ impl Reading {
         let ids = link.cohort.sheet.ids();
         let wanted =
             HashSet::<_>::from_iter(ids.iter().zip(included).filter(|it| *it.1).map(|it| it.0));
-        let known = HashSet::<_>::from_iter(
-            ids.iter().chain(link.cohort.left_out().iter().map(|it| &it.0)),
-        );
         let (mut tables, mut notes) = (Vec::<Table>::new(), Vec::new());
         for (file, number) in files.iter().zip(1..) {
-            let sheet = Sheet::read(&link.folder.join(&file.value), &link.cohort.id_column);
-            let mut sheet = sheet.map_err(|cause| file.fault(cause))?;
-            let strangers = Vec::from_iter(sheet.ids().iter().filter(|id| !known.contains(id)));
-            notes.extend((!strangers.is_empty()).then(|| {
-                let (count, ids) = (counted(strangers.len(), "row"), spelling::list(&strangers));
-                format!("the cohort has no case for {count} of file {number}: {ids}")
-            }));
+            let (mut sheet, note) = link.read_sheet(file, &format!("file {number}"))?;
+            notes.extend(note);
             let rows = (0..sheet.ids().len()).filter(|&row| wanted.contains(&sheet.ids()[row]));
             let rows = Vec::from_iter(rows);
             if rows.is_empty() {

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use outcome::{OutcomeKind, RISK_GROUPS, levels, sort_levels};
+pub use outcome::{OutcomeKind, RISK_GROUPS};
 pub use survival::Event;
 
 use self::assign::{Draws, Member, Splitting};
@@ -19,6 +19,7 @@ use crate::bounded::Probability;
 use crate::cohort::{Rules, SheetColumn, is_missing, label};
 use crate::engine::{StageId, State};
 use crate::spelling;
+use crate::stages::levels::levels;
 use crate::stages::{CohortRun, Gives, Link, Reference, Work};
 use crate::yaml::{Fault, Located};
 

@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{EVENT, Split};
-use crate::cohort::{Sheet, SheetColumn, is_missing, label};
+use crate::cohort::{Sheet, SheetColumn, label};
 use crate::learn::{Classes, Outcome};
 use crate::spelling;
+use crate::stages::levels::{levels, number, sort_levels};
 use crate::stats::FollowUp;
 use crate::table::{Column, Table};
 use crate::yaml::Fault;
@@ -243,27 +244,6 @@ pub(super) fn usual_positive(levels: &IndexMap<String, String>) -> Option<usize>
     let has_negative =
         levels.keys().any(|class| class != "true" && number(class).is_none_or(|it| it <= 0.0));
     levels.keys().position(|class| class == "1" || class == "true").filter(|_| has_negative)
-}
-
-/// The distinct labels of some cells, each with the spelling to show.
-pub fn levels<'a>(cells: impl Iterator<Item = &'a str>) -> IndexMap<String, String> {
-    let mut levels = IndexMap::new();
-    for cell in cells.filter(|cell| !is_missing(cell)) {
-        let label = label(cell);
-        let plain = label.parse::<i64>().is_ok() || label.parse::<bool>().is_ok();
-        levels.entry(label.clone()).or_insert(if plain { label } else { cell.to_owned() });
-    }
-    levels
-}
-
-/// Numbers by size, and then words by their letters.
-pub fn sort_levels(levels: &mut IndexMap<String, String>) {
-    let size = |level: &str| number(level).unwrap_or(f64::INFINITY);
-    levels.sort_by(|a, _, b, _| size(a).total_cmp(&size(b)).then_with(|| a.cmp(b)));
-}
-
-fn number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".").replace('\u{2212}', "-").parse().ok()
 }
 
 fn is_number(cell: &str) -> bool {

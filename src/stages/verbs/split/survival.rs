@@ -1,9 +1,10 @@
 //! An outcome of two columns: a time, and whether it ended in the event.
 
 use super::outcome::{Type, usual_positive};
-use super::{Split, counting, levels, sort_levels};
+use super::{Split, counting};
 use crate::cohort::{Sheet, SheetColumn, is_missing, label};
 use crate::spelling;
+use crate::stages::levels::sorted_levels;
 use crate::stats::FollowUp;
 use crate::yaml::{Fault, Located};
 
@@ -68,8 +69,7 @@ impl Split {
         written: &Located<String>,
         rows: &[usize],
     ) -> Result<String, Fault> {
-        let mut levels = levels(rows.iter().map(|&row| column.cell(row)));
-        sort_levels(&mut levels);
+        let mut levels = sorted_levels(rows.iter().map(|&row| column.cell(row)));
         let (name, listed) = (&column.name, spelling::list(levels.values()));
         if levels.is_empty() {
             return Err(

@@ -18,7 +18,7 @@ use self::joining::Joining;
 use self::source::Making;
 use super::Verb;
 use crate::cohort::{Derivations, Names, Sheet, SheetColumn, Step, key};
-use crate::spelling::{self, counted};
+use crate::spelling::counted;
 use crate::stages::{Gives, Link, Reference, Work, first_repeat};
 use crate::table::{ID, Table};
 use crate::yaml::{Fault, Located, Place};
@@ -150,16 +150,8 @@ impl Columns {
     /// The cohort's rows of `file`, and a note if it has rows of no known case.
     fn read_file(&self, link: &Link) -> Result<Option<(Sheet, Option<String>)>, Fault> {
         let Some(file) = &self.file else { return Ok(None) };
-        let sheet = Sheet::read(&link.folder.join(&file.value), &link.cohort.id_column);
-        let mut sheet = sheet.map_err(|cause| file.fault(cause))?;
-        let (ids, left_out) = (link.cohort.sheet.ids(), link.cohort.left_out());
-        let rows = sheet.rows(ids).map_err(|cause| file.fault(cause))?;
-        let known: HashSet<_> = ids.iter().chain(left_out.iter().map(|(id, _)| id)).collect();
-        let strangers: Vec<_> = sheet.ids().iter().filter(|id| !known.contains(id)).collect();
-        let note = (!strangers.is_empty()).then(|| {
-            let (count, ids) = (counted(strangers.len(), "row"), spelling::list(&strangers));
-            format!("the cohort has no case for {count} of the file: {ids}")
-        });
+        let (mut sheet, note) = link.read_sheet(file, "the file")?;
+        let rows = sheet.rows(link.cohort.sheet.ids()).map_err(|cause| file.fault(cause))?;
         sheet.keep(&rows);
         Ok(Some((sheet, note)))
     }

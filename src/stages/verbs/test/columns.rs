@@ -12,9 +12,10 @@ use crate::cohort::{Names, label};
 use crate::engine::{Definition, Failure, State};
 use crate::spelling::{self, counted};
 use crate::stages::cohort_run::{join, positions};
+use crate::stages::levels::sorted_levels;
 use crate::stages::modelling::fitting;
 use crate::stages::verbs::select::{Recipe, SIGNATURES};
-use crate::stages::verbs::split::{PARTITION, Partitions, TRAIN, levels, sort_levels};
+use crate::stages::verbs::split::{PARTITION, Partitions, TRAIN};
 use crate::stages::verbs::table::{ColumnSource, TableSource, check_distinct};
 use crate::stages::{CohortRun, CohortWork, Gives, Link, Outputs, Stage, Work, patterns};
 use crate::stats::Correction;
@@ -63,8 +64,7 @@ pub fn link(test: &Test, link: &Link) -> Result<(Gives, Work), Fault> {
         }
         (Some(name), _) => {
             let column = sheet.column(name)?;
-            let mut levels = levels(column.cells());
-            sort_levels(&mut levels);
+            let mut levels = sorted_levels(column.cells());
             if let Some(split) = split.filter(|split| split.outcome == column.name) {
                 levels.sort_by_cached_key(|_, name| {
                     split.kind.classes().iter().position(|it| label(it) == label(name))

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::survival::hazard;
-use crate::stages::verbs::split::{PARTITION, levels, sort_levels};
+use crate::stages::levels::sorted_levels;
+use crate::stages::verbs::split::PARTITION;
 use crate::stats::{self, Correction, Estimate, Summary, TableTest, Test, Variance};
 use crate::table::{Column, Table, tabulate, whole};
 
@@ -177,10 +178,9 @@ impl Question {
                 name,
                 match sample.cases.column(name)? {
                     Column::Text(cells) => {
-                        let mut levels = levels(
+                        let levels = sorted_levels(
                             members.iter().flat_map(|it| &it.1).map(|&row| cells[row].as_str()),
                         );
-                        sort_levels(&mut levels);
                         let count = |rows: &[usize], level: &String| {
                             rows.iter().filter(|&&row| cells[row] == *level).count()
                         };

@@ -8,14 +8,14 @@ mod survival;
 
 pub use model::SCORED_BY;
 
+use std::sync::LazyLock;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::hypotheses::Method;
 use super::Verb;
-use crate::stages::modelling::evaluation::{
-    CALIBRATION, CONFUSION, CURVES, GROUPS, KAPLAN_MEIER, LOG_RANK, METRICS, PREDICTIONS,
-};
+use crate::stages::modelling::evaluation::results_and;
 use crate::stages::{Gives, Link, Reference, Work};
 use crate::stats::Correction;
 use crate::yaml::{Fault, Located};
@@ -65,21 +65,9 @@ impl Verb for Test {
     }
 
     fn results(&self) -> &'static [&'static str] {
-        match self.is_of_columns() {
-            true => &columns::TABLES,
-            false => &[
-                METRICS,
-                PREDICTIONS,
-                CONFUSION,
-                CURVES,
-                CALIBRATION,
-                KAPLAN_MEIER,
-                GROUPS,
-                LOG_RANK,
-                model::FEATURES,
-                subgroups::CONTRASTS,
-            ],
-        }
+        static OF_MODEL: LazyLock<Vec<&str>> =
+            LazyLock::new(|| results_and(&[model::FEATURES, subgroups::CONTRASTS]));
+        if self.is_of_columns() { &columns::TABLES } else { &OF_MODEL }
     }
 
     fn optional_results(&self) -> Vec<&'static str> {

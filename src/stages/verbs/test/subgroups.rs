@@ -6,8 +6,9 @@ use crate::cohort::label;
 use crate::engine::{Failure, State};
 use crate::spelling;
 use crate::stages::cohort_run::positions;
+use crate::stages::levels::{levels, sorted_levels};
 use crate::stages::modelling::evaluation::{Evaluation, Pool, estimates};
-use crate::stages::verbs::split::{PARTITION, levels, sort_levels};
+use crate::stages::verbs::split::PARTITION;
 use crate::stages::{CohortRun, Link, Outputs, first_repeat};
 use crate::stats::{self, Difference};
 use crate::table::{ID, Table, tabulate, whole};
@@ -82,8 +83,7 @@ impl Subgroups {
             let own = self.0.take(&positions(&pool.ids, &self.0)?);
             for (column, _) in own.columns().skip(1) {
                 let cells = own.texts(column)?;
-                let mut levels = levels(cells.iter().map(String::as_str));
-                sort_levels(&mut levels);
+                let levels = sorted_levels(cells.iter().map(String::as_str));
                 for value in levels.into_values() {
                     let pool = pool
                         .take(&Vec::from_iter((0..cells.len()).filter(|&row| cells[row] == value)));

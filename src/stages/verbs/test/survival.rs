@@ -2,7 +2,7 @@
 
 use super::hypotheses::Finding;
 use crate::learn::Slope;
-use crate::stages::verbs::split::{levels, sort_levels};
+use crate::stages::levels::sorted_levels;
 use crate::stats::{self, Estimate, FollowUp};
 use crate::table::{Column, Table};
 
@@ -30,8 +30,7 @@ pub(super) fn hazard(cases: &Table, name: &str, [time, event]: &[String; 2]) -> 
             ends: Default::default(),
         });
     };
-    let mut levels = levels(cells.iter().map(String::as_str));
-    sort_levels(&mut levels);
+    let levels = sorted_levels(cells.iter().map(String::as_str));
     let levels = Vec::from_iter(levels.into_values());
     let place = |row: usize| levels.iter().position(|level| *level == cells[row]);
     let (places, cases) = measured(&|row| place(row).map_or(f64::NAN, |at| at as f64));
