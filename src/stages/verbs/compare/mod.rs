@@ -1,5 +1,6 @@
 //! `compare`: models and designs side by side, with paired tests.
 
+mod field;
 mod paired;
 mod tables;
 
@@ -9,7 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use self::tables::{Entrant, TABLES};
+use self::field::Entrant;
+use self::tables::TABLES;
 use super::Verb;
 use super::cross_validate::Fitted;
 use super::split::{OutcomeKind, TRAIN};
@@ -179,6 +181,6 @@ impl Comparing {
                 entrants.push(Entrant::new(source, repeats.to_vec(), metrics)?);
             }
         }
-        Ok(tables::compare(entrants, self.metric.as_deref(), self.seed))
+        Ok(tables::of(&field::fields(entrants, self.metric.as_deref(), self.seed)))
     }
 }

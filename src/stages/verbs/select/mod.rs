@@ -1,5 +1,6 @@
 //! `select`: a recipe of steps. It is fitted here on all training rows, and again in every fold.
 
+mod predictors;
 mod recipe;
 mod results;
 mod side;
@@ -14,7 +15,7 @@ use serde::Deserialize;
 pub use recipe::Recipe;
 pub use signatures::SIGNATURES;
 
-use self::recipe::Predictors;
+use self::predictors::Predictors;
 use self::results::{FEATURES, STEPS, Selecting, TRACES};
 use super::Verb;
 use super::cross_validate::Fitted;

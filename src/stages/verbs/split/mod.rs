@@ -1,6 +1,7 @@
 //! `split`: the outcome, the cases that count, and the partition of each.
 
 mod assign;
+mod kind;
 mod outcome;
 mod survival;
 
@@ -10,7 +11,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use outcome::{OutcomeKind, RISK_GROUPS};
+pub use kind::{OutcomeKind, RISK_GROUPS};
 pub use survival::Event;
 
 use self::assign::{Draws, Member, Splitting};
@@ -28,8 +29,6 @@ const FLOW: &str = "flow";
 const LEFT_OUT: &str = "left_out";
 /// The column that holds the outcome as [`OutcomeKind`] says.
 pub const TARGET: &str = "target";
-/// The column that says whether a time ended in the event.
-pub const EVENT: &str = "event";
 pub const PATIENT: &str = "patient";
 pub const PARTITION: &str = "partition";
 pub const TRAIN: &str = "train";

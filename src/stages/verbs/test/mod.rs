@@ -1,10 +1,8 @@
 //! `test`: a fitted model on each held-out partition, or columns between groups of cases.
 
 mod columns;
-mod hypotheses;
 mod model;
 mod subgroups;
-mod survival;
 
 pub use model::SCORED_BY;
 
@@ -13,7 +11,7 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use self::hypotheses::Method;
+use self::columns::Method;
 use super::Verb;
 use crate::stages::modelling::evaluation::results_and;
 use crate::stages::{Gives, Link, Reference, Work};

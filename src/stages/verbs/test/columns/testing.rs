@@ -1,4 +1,4 @@
-//! Which columns are tested, among which cases.
+//! The tasks of a test of columns: the values of the cases that count, and the tables on them.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -6,179 +6,31 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde_json::json;
 
-use super::Test;
-use super::hypotheses::{Method, Question, Sample};
-use crate::cohort::{Names, label};
+use super::hypotheses::{Question, Sample};
+use super::{Source, TABLES};
+use crate::cohort::Names;
 use crate::engine::{Definition, Failure, State};
 use crate::spelling::{self, counted};
 use crate::stages::cohort_run::{join, positions};
-use crate::stages::levels::sorted_levels;
-use crate::stages::modelling::fitting;
-use crate::stages::verbs::select::{Recipe, SIGNATURES};
-use crate::stages::verbs::split::{PARTITION, Partitions, TRAIN};
-use crate::stages::verbs::table::{ColumnSource, TableSource, check_distinct};
-use crate::stages::{CohortRun, CohortWork, Gives, Link, Outputs, Stage, Work, patterns};
-use crate::stats::Correction;
+use crate::stages::verbs::select::SIGNATURES;
+use crate::stages::verbs::split::{PARTITION, PATIENT, Partitions, TRAIN};
+use crate::stages::verbs::table::TableSource;
+use crate::stages::{CohortRun, CohortWork, Gives, Outputs, Stage};
 use crate::table::{Column, ID, Table};
 use crate::yaml::{Fault, Place};
 
-pub const TABLES: [&str; 4] = ["tests", "groups", "pairs", "values"];
 /// The partition of all cases.
 const ALL: &str = "all";
-const RESERVED: &str =
-    "a column called `partition` cannot be tested: `derive` one with another name";
-const MOST_GROUPS: usize = 50;
 
-enum Source {
-    Tables(Vec<TableSource>, Option<Partitions>),
-    /// Its signatures, or its selected features if it has none.
-    Recipe(Recipe),
-}
-
-struct Testing {
-    source: Source,
-    question: Question,
+pub(super) struct Testing {
+    pub source: Source,
+    pub question: Question,
     /// The columns `by` and `against`, with a row for each row of the cohort's sheet.
-    sheet: Table,
-    /// Likewise: the number of each case's patient.
-    patients: Table,
-    definitions: [Arc<Definition>; 4],
-    place: Place,
-}
-
-pub fn link(test: &Test, link: &Link) -> Result<(Gives, Work), Fault> {
-    let (source, offered) = source(test, link)?;
-    let (sheet, mut groups) = (&link.cohort.sheet, Vec::new());
-    let ids = || Table::default().with_values(ID, sheet.ids().iter().map(|id| &**id));
-    let (mut own, mut by) = (ids(), None);
-    let split = match &source {
-        Source::Tables(_, split) => split.as_ref(),
-        Source::Recipe(recipe) => Some(&recipe.split),
-    };
-    match (&test.by, split) {
-        (Some(name), Some(split)) if name.value == PARTITION && split.holds_out => {
-            by = Some(PARTITION.to_owned())
-        }
-        (Some(name), _) if name.value == PARTITION => {
-            return Err(name.fault("`by: partition` needs a `split` that holds cases out"));
-        }
-        (Some(name), _) => {
-            let column = sheet.column(name)?;
-            let mut levels = sorted_levels(column.cells());
-            if let Some(split) = split.filter(|split| split.outcome == column.name) {
-                levels.sort_by_cached_key(|_, name| {
-                    split.kind.classes().iter().position(|it| label(it) == label(name))
-                });
-            }
-            if !(2..=MOST_GROUPS).contains(&levels.len()) || column.name == PARTITION {
-                let fault = name.fault(format!(
-                    "`{name}` cannot make groups: it has {}",
-                    spelling::list(levels.values())
-                ));
-                return Err(fault.hint(format!(
-                    "`derive` a column of 2 to {MOST_GROUPS} values under another name"
-                )));
-            }
-            own = own.with_values(
-                &column.name,
-                column.cells().map(|cell| levels.get(&label(cell)).cloned().unwrap_or_default()),
-            );
-            (by, groups) = (Some(column.name.clone()), levels.into_values().collect());
-        }
-        (None, _) => {}
-    }
-    let (mut against, mut survival) = (Vec::new(), None);
-    for name in &test.against {
-        let column = sheet.column(name)?;
-        match sheet.typed(column).map_err(|cause| name.fault(cause))? {
-            _ if column.name == PARTITION => return Err(name.fault(RESERVED)),
-            _ if own.column(&column.name).is_some() => {
-                return Err(name.fault(format!("`{name}` is named twice")));
-            }
-            (_, Some(place)) => {
-                return Err(name.fault(format!("`against` takes numbers, but {place}")));
-            }
-            (values, None) => own = own.with(&column.name, values),
-        }
-        against.push(column.name.clone());
-        if let Some(event) =
-            split.filter(|it| it.outcome == column.name).and_then(|it| it.event.as_ref())
-        {
-            let name = format!("{} ends in event", column.name);
-            own = own
-                .with_values(&name, (0..sheet.ids().len()).map(|row| event.of(row).map(i32::from)));
-            survival = Some([column.name.clone(), name]);
-        }
-    }
-    let names = Vec::from_iter(offered.iter().map(|column| column.name.as_str()));
-    let chosen = offered
-        .iter()
-        .zip(patterns::choose(if offered.is_empty() { &[] } else { &test.columns }, &[], &names)?)
-        .filter(|it| it.1)
-        .map(|it| it.0);
-    let chosen = Vec::from_iter(chosen.filter(|it| Some(&it.name) != by.as_ref()));
-    if chosen.iter().any(|column| column.name == PARTITION) {
-        return Err(test.from.fault(RESERVED));
-    }
-    check_distinct(chosen.iter().map(|column| column.name.as_str()), test.from.place)?;
-    if let Some(place) = chosen.iter().find_map(|column| column.text_at.as_ref()) {
-        let fault = test.from.fault(format!("{place}, which is no number"));
-        return Err(
-            fault.hint("mend the cell, or list the column under `categorical` in its table")
-        );
-    }
-    if chosen.is_empty() && !offered.is_empty() {
-        return Err(test.from.fault("there is no column to test"));
-    }
-    let question = Question {
-        columns: match offered.is_empty() {
-            true => test.columns.iter().map(|pattern| pattern.value.clone()).collect(),
-            false => chosen.iter().map(|column| column.name.clone()).collect(),
-        },
-        by,
-        groups,
-        against,
-        survival,
-        method: test.method.unwrap_or(Method::Ranks),
-        correction: test.correction.unwrap_or(Correction::Holm),
-        pair_correction: test.pair_correction.unwrap_or(Correction::Bonferroni),
-        seed: fitting::seed(link.seed, "tests"),
-    };
-    let definitions = TABLES.map(|name| link.define(name, json!(question)));
-    let patients =
-        ids().with_values("patient", (0..sheet.ids().len()).map(|row| link.cohort.patient(row)));
-    Ok((
-        Gives::Results,
-        Work::Cohort(Box::new(Testing {
-            source,
-            question,
-            sheet: own,
-            patients,
-            definitions,
-            place: link.place,
-        })),
-    ))
-}
-
-fn source(test: &Test, link: &Link) -> Result<(Source, Vec<ColumnSource>), Fault> {
-    let recipe = |gives: &Gives| {
-        Some(if let Gives::Recipe(recipe) = gives { Some(recipe.clone()) } else { None })
-    };
-    if let [only] = &test.from[..]
-        && let Some(recipe) = link.input(only, "", recipe)?
-    {
-        if test.split.is_some() {
-            return Err(only
-                .0
-                .fault("a `select` stage is tested on its own split: remove `split`"));
-        }
-        let columns = recipe.signatures.keys().map(|name| ColumnSource::measured(name)).collect();
-        return Ok((Source::Recipe(recipe), columns));
-    }
-    let tables = TableSource::link_all(link, &test.from)?;
-    let columns = tables.iter().flat_map(|table| table.columns.iter().cloned()).collect();
-    let split = test.split.as_ref().map(|split| Partitions::link(link, split)).transpose()?;
-    Ok((Source::Tables(tables, split), columns))
+    pub sheet: Table,
+    /// Likewise: each case's patient.
+    pub patients: Table,
+    pub definitions: [Arc<Definition>; 4],
+    pub place: Place,
 }
 
 impl CohortWork for Testing {
@@ -288,7 +140,7 @@ impl Testing {
         let partitions =
             cases.texts(PARTITION).map_or_else(|_| vec![ALL.into(); cases.rows()], <[_]>::to_vec);
         let of_patient = patients.take(&positions(cases.texts(ID)?, patients)?);
-        let (patients, mut seen) = (of_patient.texts("patient")?, HashSet::new());
+        let (patients, mut seen) = (of_patient.texts(PATIENT)?, HashSet::new());
         let rows = Vec::from_iter(
             (0..cases.rows()).filter(|&row| seen.insert((&partitions[row], &patients[row]))),
         );
