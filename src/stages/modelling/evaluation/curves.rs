@@ -7,6 +7,7 @@ use crate::stats::{self, ClassPredictions, Estimate, Predictions, Test};
 use crate::table::{Table, tabulate, whole};
 
 const BINS: usize = 10;
+const FEWEST_BINS: usize = 3;
 /// A calibration curve has fewer bins rather than smaller ones.
 const LEAST_IN_BIN: usize = 10;
 
@@ -42,19 +43,27 @@ pub fn confusion(pools: &[Pool]) -> Table {
 }
 
 pub fn curves(pools: &[Pool]) -> Table {
+    struct Point<'a> {
+        partition: &'a str,
+        class: &'a str,
+        curve: &'static str,
+        threshold: f64,
+        x: f64,
+        y: Estimate,
+    }
     let mut points = Vec::new();
     for (partition, class, outcome, scores) in against_the_rest(pools) {
-        let mut add =
-            |curve, threshold, x, y| points.push((partition, class, curve, threshold, x, y));
+        let mut add = |curve, threshold, x, y| {
+            points.push(Point { partition, class, curve, threshold, x, y })
+        };
         for it in stats::roc_curve(&outcome, &scores) {
             add("roc", it.threshold, 1.0 - it.specificity, Estimate::bare(it.sensitivity));
         }
         for it in stats::pr_curve(&outcome, &scores) {
             add("precision_recall", it.threshold, it.recall, Estimate::bare(it.precision));
         }
-        for it in
-            stats::calibration_bins(&outcome, &scores, (scores.len() / LEAST_IN_BIN).clamp(3, BINS))
-        {
+        let bins = (scores.len() / LEAST_IN_BIN).clamp(FEWEST_BINS, BINS);
+        for it in stats::calibration_bins(&outcome, &scores, bins) {
             add("calibration", f64::NAN, it.mean_score, it.observed);
         }
         let benefits = stats::decision_curve(&outcome, &scores);
@@ -66,8 +75,8 @@ pub fn curves(pools: &[Pool]) -> Table {
         });
     }
     tabulate!(points, it => {
-        PARTITION: it.0, "class": it.1, "curve": it.2, "threshold": it.3,
-        "x": it.4, "y": it.5.value, "low": it.5.low, "high": it.5.high,
+        PARTITION: it.partition, "class": it.class, "curve": it.curve, "threshold": it.threshold,
+        "x": it.x, "y": it.y.value, "low": it.y.low, "high": it.y.high,
     })
 }
 

@@ -20,7 +20,6 @@ use crate::spelling;
 use crate::stages::modelling::evaluation::{Evaluation, METRICS, Pool, SCORED};
 use crate::stages::modelling::fitting;
 use crate::stages::{CohortRun, CohortWork, Gives, Link, Outputs, Reference, Work, variants};
-use crate::stats;
 use crate::table::Table;
 use crate::yaml::{Fault, Located};
 
@@ -70,43 +69,7 @@ impl Verb for Compare {
     }
 
     fn link(&self, link: &Link) -> Result<(Gives, Work), Fault> {
-        let model = |gives: &Gives| match gives {
-            Gives::Model(fitted) | Gives::Tested(fitted) => Some(fitted.clone()),
-            _ => None,
-        };
-        let mut found = Vec::<(&str, StageId, Fitted, bool)>::new();
-        for (at, reference) in self.reads().into_iter().enumerate() {
-            link.input(reference, "a `cross-validate` stage or the `test` of one", model)?;
-            let earlier = found.len();
-            for (label, stage) in variants(link.earlier, reference.stage()) {
-                if found[..earlier].iter().any(|it| it.1 == stage) {
-                    return Err(reference.0.fault(format!("`{}` is listed twice", reference.0)));
-                }
-                found.extend(
-                    model(&link.earlier[stage.0].gives)
-                        .map(|it| (label, stage, it, at >= self.from.len())),
-                );
-            }
-        }
-        let first =
-            &found.first().ok_or_else(|| self.from.fault("name the stages to compare"))?.2.name;
-        let is_one_model = found.iter().filter(|it| !it.3).all(|it| it.2.name == *first);
-        let source =
-            |(label, stage, Fitted { name, recipe, .. }, is_baseline): &(&str, _, _, bool)| {
-                Source {
-                    stage: *stage,
-                    design: match *label {
-                        "default" => name.clone(),
-                        _ if is_one_model && !is_baseline => (*label).to_owned(),
-                        _ => format!("{name} [{label}]"),
-                    },
-                    axes: label.split(", ").map(str::to_owned).collect(),
-                    outcome: recipe.split.outcome.clone(),
-                    kind: recipe.split.kind.clone(),
-                    is_baseline: *is_baseline,
-                }
-            };
-        let sources = Vec::from_iter(found.iter().map(source));
+        let sources = self.sources(link)?;
         self.check_metric(&sources)?;
         let (metric, seed) =
             (self.metric.as_deref().cloned(), fitting::seed(link.seed, "comparisons"));
@@ -120,17 +83,60 @@ impl Verb for Compare {
     }
 }
 
+/// One design of a stage that `from` or `baseline` names.
+struct Listed<'a> {
+    label: &'a str,
+    stage: StageId,
+    fitted: Fitted,
+    is_baseline: bool,
+}
+
 impl Compare {
+    fn listed<'a>(&self, link: &Link<'a>) -> Result<Vec<Listed<'a>>, Fault> {
+        let model = |gives: &Gives| match gives {
+            Gives::Model(fitted) | Gives::Tested(fitted) => Some(fitted.clone()),
+            _ => None,
+        };
+        let mut listed = Vec::<Listed>::new();
+        for (at, reference) in self.reads().into_iter().enumerate() {
+            link.input(reference, "a `cross-validate` stage or the `test` of one", model)?;
+            let (earlier, is_baseline) = (listed.len(), at >= self.from.len());
+            for (label, stage) in variants(link.earlier, reference.stage()) {
+                if listed[..earlier].iter().any(|it| it.stage == stage) {
+                    return Err(reference.0.fault(format!("`{}` is listed twice", reference.0)));
+                }
+                let fitted = model(&link.earlier[stage.0].gives);
+                listed.extend(fitted.map(|fitted| Listed { label, stage, fitted, is_baseline }));
+            }
+        }
+        Ok(listed)
+    }
+
+    fn sources(&self, link: &Link) -> Result<Vec<Source>, Fault> {
+        let listed = self.listed(link)?;
+        let first = listed.first().ok_or_else(|| self.from.fault("name the stages to compare"))?;
+        let is_one_model =
+            listed.iter().all(|it| it.is_baseline || it.fitted.name == first.fitted.name);
+        let source = |&Listed { label, stage, ref fitted, is_baseline }: &Listed| Source {
+            stage,
+            design: match label {
+                "default" => fitted.name.clone(),
+                _ if is_one_model && !is_baseline => label.to_owned(),
+                _ => format!("{} [{label}]", fitted.name),
+            },
+            axes: label.split(", ").map(str::to_owned).collect(),
+            outcome: fitted.recipe.split.outcome.clone(),
+            kind: fitted.recipe.split.kind.clone(),
+            is_baseline,
+        };
+        Ok(listed.iter().map(source).collect())
+    }
+
     fn check_metric(&self, sources: &[Source]) -> Result<(), Fault> {
         let Some(metric) = &self.metric else { return Ok(()) };
         for Source { design, kind, .. } in sources {
-            let known = Vec::from_iter(
-                Pool::empty(kind)
-                    .predictions()
-                    .metrics()
-                    .into_iter()
-                    .map(|it: &stats::Metric| it.name),
-            );
+            let metrics = Pool::empty(kind).predictions().metrics();
+            let known = Vec::from_iter(metrics.iter().map(|it| it.name));
             if !known.contains(&metric.as_str()) {
                 let fault = metric.fault(format!("`{design}` has no metric `{metric}`"));
                 return Err(fault.hint(spelling::hint(metric, known)));

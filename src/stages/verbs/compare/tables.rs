@@ -18,60 +18,61 @@ pub(super) fn of(fields: &[Field]) -> [Table; 3] {
 }
 
 fn metrics(fields: &[Field]) -> Table {
+    struct Row<'a> {
+        field: &'a Field<'a>,
+        entrant: &'a Entrant<'a>,
+        metric: &'a str,
+        estimate: &'a Estimate,
+        versus: &'a str,
+        paired: Paired,
+    }
     let mut rows = Vec::new();
     for field in fields {
         for (at, entrant) in field.entrants.iter().enumerate() {
             for (metric, estimate) in &entrant.estimates {
                 let paired = field.paired([at, field.references[at]], metric);
                 let versus = paired.map_or("", |_| field.design(field.references[at]));
-                rows.push((
-                    field,
-                    entrant,
-                    metric,
-                    estimate,
-                    versus,
-                    paired.unwrap_or(Paired::NONE),
-                ));
+                let paired = paired.unwrap_or(Paired::NONE);
+                rows.push(Row { field, entrant, metric, estimate, versus, paired });
             }
         }
     }
-    let is_baseline = |field: &Field| field.entrants.iter().any(|it| it.source.is_baseline);
-    let notes = fields.iter().flat_map(|field| {
-        let skipped = paired::folds_without(field.metric.name, &field.entrants[0].repeats);
-        let notes = [
-            (
-                field.differences.values().any(Vec::is_empty),
-                "designs whose folds differ are not tested against each other".to_owned(),
-            ),
-            (
-                !is_baseline(field) && fields.iter().any(is_baseline),
-                "it has no baseline: list the baseline's `test` stage too, on the same split"
-                    .into(),
-            ),
-            (
-                skipped > 0 && field.partition() == OUT_OF_FOLD,
-                format!(
-                    "`{}` is undefined in {}, which its tests leave out",
-                    field.metric.name,
-                    counted(skipped, "fold")
-                ),
-            ),
-        ];
-        let notes = notes.into_iter().filter(|note| note.0);
-        notes.map(move |note| {
-            format!("`{}` in `{}`: {}", field.outcome(), field.partition(), note.1)
-        })
-    });
+    let any_has_baseline = fields.iter().any(has_baseline);
     tabulate!(rows, it => {
-        DESIGN: &*it.1.source.design, PARTITION: it.0.partition(), "metric": &**it.2,
-        "value": it.3.value, "low": it.3.low, "high": it.3.high,
-        "versus": it.4, "difference": it.5.difference.estimate.value,
-        "difference_low": it.5.difference.estimate.low, "difference_high": it.5.difference.estimate.high,
-        "p": it.5.difference.test.p, "test": it.5.method,
-        "field": whole(it.0.number), "outcome": it.0.outcome(), "cases": it.0.cases(),
-        "baseline": Some(i32::from(it.1.source.is_baseline)),
+        DESIGN: &*it.entrant.source.design, PARTITION: it.field.partition(), "metric": it.metric,
+        "value": it.estimate.value, "low": it.estimate.low, "high": it.estimate.high,
+        "versus": it.versus, "difference": it.paired.difference.estimate.value,
+        "difference_low": it.paired.difference.estimate.low,
+        "difference_high": it.paired.difference.estimate.high,
+        "p": it.paired.difference.test.p, "test": it.paired.method,
+        "field": whole(it.field.number), "outcome": it.field.outcome(), "cases": it.field.cases(),
+        "baseline": Some(i32::from(it.entrant.source.is_baseline)),
     })
-    .with_notes(notes)
+    .with_notes(fields.iter().flat_map(|field| notes(field, any_has_baseline)))
+}
+
+fn has_baseline(field: &Field) -> bool {
+    field.entrants.iter().any(|it| it.source.is_baseline)
+}
+
+fn notes(field: &Field, any_has_baseline: bool) -> Vec<String> {
+    let mut notes = Vec::new();
+    let mut add = |note: &str| {
+        notes.push(format!("`{}` in `{}`: {note}", field.outcome(), field.partition()))
+    };
+    if field.differences.values().any(Vec::is_empty) {
+        add("designs whose folds differ are not tested against each other");
+    }
+    if any_has_baseline && !has_baseline(field) {
+        add("it has no baseline: list the baseline's `test` stage too, on the same split");
+    }
+    let metric = field.metric.name;
+    let skipped = paired::folds_without(metric, &field.entrants[0].repeats);
+    if skipped > 0 && field.partition() == OUT_OF_FOLD {
+        let folds = counted(skipped, "fold");
+        add(&format!("`{metric}` is undefined in {folds}, which its tests leave out"));
+    }
+    notes
 }
 
 fn pairs_table(pairs: &[&Pair]) -> Table {
@@ -89,6 +90,12 @@ fn pairs_table(pairs: &[&Pair]) -> Table {
 
 /// A row for each field that has the metric, on the design with the best value.
 fn verdict(fields: &[Field], pairs: &[Vec<Pair>]) -> Table {
+    struct Row<'a> {
+        field: &'a Field<'a>,
+        best: Estimate,
+        beaten: usize,
+        words: String,
+    }
     let rows = fields.iter().zip(pairs).map(|(field, pairs)| {
         let ranked = Vec::from_iter(pairs.iter().filter_map(Pair::ranked));
         let beaten = Vec::from_iter(
@@ -111,13 +118,14 @@ fn verdict(fields: &[Field], pairs: &[Vec<Pair>]) -> Table {
             }
             _ => format!("it is better than {}", spelling::list(&beaten)),
         };
-        (field, field.entrants[field.best].estimate(field.metric.name), beaten.len(), words)
+        let best = field.entrants[field.best].estimate(field.metric.name);
+        Row { field, best, beaten: beaten.len(), words }
     });
-    let rows = rows.filter(|it| !it.1.value.is_nan());
+    let rows = rows.filter(|it| !it.best.value.is_nan());
     tabulate!(Vec::from_iter(rows), it => {
-        DESIGN: it.0.design(it.0.best), PARTITION: it.0.partition(), "metric": it.0.metric.name,
-        "value": it.1.value, "low": it.1.low, "high": it.1.high,
-        "designs": whole(it.0.entrants.len()), "beaten": whole(it.2), "verdict": &*it.3,
-        "field": whole(it.0.number), "outcome": it.0.outcome(), "cases": it.0.cases(),
+        DESIGN: it.field.design(it.field.best), PARTITION: it.field.partition(),
+        "metric": it.field.metric.name, "value": it.best.value, "low": it.best.low, "high": it.best.high,
+        "designs": whole(it.field.entrants.len()), "beaten": whole(it.beaten), "verdict": &*it.words,
+        "field": whole(it.field.number), "outcome": it.field.outcome(), "cases": it.field.cases(),
     })
 }

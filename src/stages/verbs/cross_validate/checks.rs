@@ -180,26 +180,38 @@ impl Checking<'_> {
             Vec::from_iter(schemes.iter().map(|(_, it)| (&it.resamples[0], it.resamples.len())));
         let task = self.task(OPTIMISM, json!([resamples, recipe.seed]), scores);
         engine.resolve(task.reads("selection", selection).reads(MODEL, model), || {
-            let (all, fit) = (recipe.training(self.run).read(engine)?, fitting::thaw::<RecipeFit>(engine, selection)?);
-            let in_sample = fitting::thaw::<Scorer>(engine, model)?.scores(&fit.recipe, all.rows())?;
+            let all = recipe.training(self.run).read(engine)?;
+            let fit: RecipeFit = fitting::thaw(engine, selection)?;
+            let scorer: Scorer = fitting::thaw(engine, model)?;
+            let in_sample = scorer.scores(&fit.recipe, all.rows())?;
             let apparent = Pool::of_training(&in_sample, &all)?.predictions().values();
             let mut rows = Vec::new();
-            for (scheme, Refits { resamples, scores, .. }) in schemes {
-                let gap = |(resample, scores): (&Resample, _)| -> Result<Values, Failure> {
-                    let pool = Pool::of_training(&*engine.read(scores)?, &all)?;
-                    let (_, Division { fitted, scored }) = resample.divide(&all, recipe.seed)?;
-                    let [own, others] = [fitted, scored].map(|rows| pool.take(&rows).predictions().values());
-                    Ok(own.into_iter().zip(others).map(|((metric, own), (_, others))| (metric, own - others)).collect())
-                };
-                let gaps: Vec<_> = resamples.iter().zip(scores.iter().copied()).map(gap).collect::<Result<_, _>>()?;
-                let means = apparent.iter().zip(mean_values(gaps));
-                rows.extend(means.map(|(&(metric, apparent), (_, gap))| (*scheme, metric, apparent, gap, scores.len())));
+            for (scheme, refits) in schemes {
+                let gaps = self.mean_gaps(refits, &all)?;
+                for (&(metric, apparent), (_, gap)) in apparent.iter().zip(gaps) {
+                    rows.push((*scheme, metric, apparent, gap, refits.scores.len()));
+                }
             }
             Ok(tabulate!(rows, it => {
-                "scheme": it.0, "metric": it.1, "apparent": it.2, "optimism": it.3, "corrected": it.2 - it.3,
-                "resamples": whole(it.4),
+                "scheme": it.0, "metric": it.1, "apparent": it.2, "optimism": it.3,
+                "corrected": it.2 - it.3, "resamples": whole(it.4),
             }))
         })
+    }
+
+    /// Each metric on the cases that a model was fitted on, less that on the cases that it scores.
+    fn mean_gaps(&self, refits: &Refits, all: &Training) -> Result<Values, Failure> {
+        let mut gaps = Vec::new();
+        for (resample, &scores) in refits.resamples.iter().zip(&refits.scores) {
+            let pool = Pool::of_training(&*self.run.engine.read(scores)?, all)?;
+            let (_, Division { fitted, scored }) =
+                resample.divide(all, self.stage.fitted.recipe.seed)?;
+            let [own, others] =
+                [fitted, scored].map(|rows| pool.take(&rows).predictions().values());
+            let both = own.into_iter().zip(others);
+            gaps.push(both.map(|((metric, own), (_, others))| (metric, own - others)).collect());
+        }
+        Ok(mean_values(gaps))
     }
 
     /// The whole cross-validation again, for each shuffle of the outcomes.
@@ -265,10 +277,11 @@ impl Checking<'_> {
         );
         let leaky = self.stage.scored(self.run, folds, &scores);
         self.run.engine.view(self.task(AUDIT, json!({}), [self.scored, leaky].into_iter()), || {
-            let rows = Vec::from_iter(self.values(self.scored)?.into_iter().zip(self.values(leaky)?));
+            let both = self.values(self.scored)?.into_iter().zip(self.values(leaky)?);
+            let rows = both.map(|((metric, honest), (_, leaky))| (metric, honest, leaky));
             let note = "`selected_first` lets the scored cases choose the features: it shows optimism, and is no estimate of performance";
-            Ok(tabulate!(rows, it => {
-                "metric": it.0.0, "honest": it.0.1, "selected_first": it.1.1, "optimism": it.1.1 - it.0.1,
+            Ok(tabulate!(Vec::from_iter(rows), it => {
+                "metric": it.0, "honest": it.1, "selected_first": it.2, "optimism": it.2 - it.1,
             })
             .with_notes([note.to_owned()]))
         })

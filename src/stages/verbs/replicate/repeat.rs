@@ -35,7 +35,7 @@ impl Repeat {
         }
         let is_listed = |column: &SheetColumn| instead.iter().any(|(old, _)| *old == column.name);
         let is_new = |column: &SheetColumn| {
-            instead.iter().any(|it| it.0 == column.name && it.1.name != it.0)
+            instead.iter().any(|(old, new)| *old == column.name && new.name != *old)
         };
         // A correction may be blank, and a column that stands for itself says nothing of a repeat.
         let needed = masks.iter().filter(|mask| mask.labels.is_some()).map(|mask| mask.column);

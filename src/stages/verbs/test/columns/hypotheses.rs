@@ -48,6 +48,30 @@ enum Grouped<'a> {
     Counts(Vec<String>, Vec<(&'a str, Vec<usize>)>),
 }
 
+impl<'a> Grouped<'a> {
+    /// `members` has each group's name and rows.
+    fn of(column: &Column, members: &[(&'a str, Vec<usize>)]) -> Self {
+        let Column::Text(cells) = column else {
+            let finite = |rows: &[usize]| {
+                Vec::from_iter(
+                    rows.iter().map(|&row| column.number(row)).filter(|it| it.is_finite()),
+                )
+            };
+            let groups = members.iter().map(|(group, rows)| (*group, finite(rows)));
+            return Self::Numbers(groups.filter(|(_, values)| !values.is_empty()).collect());
+        };
+        let all_rows = members.iter().flat_map(|(_, rows)| rows);
+        let levels = sorted_levels(all_rows.map(|&row| cells[row].as_str()));
+        let counts = |rows: &[usize]| {
+            let count = |level: &String| rows.iter().filter(|&&row| cells[row] == *level).count();
+            Vec::from_iter(levels.values().map(count))
+        };
+        let groups = members.iter().map(|(group, rows)| (*group, counts(rows)));
+        let groups = groups.filter(|(_, counts)| counts.iter().any(|&count| count > 0)).collect();
+        Self::Counts(levels.into_values().collect(), groups)
+    }
+}
+
 pub(super) struct Finding {
     pub method: &'static str,
     pub test: Test,
@@ -59,6 +83,13 @@ pub(super) struct Finding {
 
 impl Question {
     pub fn tests(&self, samples: &[Sample]) -> Table {
+        struct Row<'a> {
+            partition: &'a str,
+            column: &'a str,
+            by: &'a str,
+            found: Finding,
+            p_adjusted: f64,
+        }
         let mut rows = Vec::new();
         for sample in samples {
             let between = self.by.iter().flat_map(|by| {
@@ -78,53 +109,76 @@ impl Question {
             let found = Vec::from_iter(between.chain(against));
             let adjusted =
                 stats::adjust(&Vec::from_iter(found.iter().map(|it| it.2.test.p)), self.correction);
-            rows.extend(
-                found
-                    .into_iter()
-                    .zip(adjusted)
-                    .map(|((name, by, it), p)| (sample, name, by, it, p)),
-            );
+            for ((column, by, found), p_adjusted) in found.into_iter().zip(adjusted) {
+                rows.push(Row { partition: &sample.partition, column, by, found, p_adjusted });
+            }
         }
         tabulate!(rows, it => {
-            PARTITION: &*it.0.partition, "column": &**it.1, "by": &**it.2, "cases": whole(it.3.cases),
-            "test": it.3.method, "statistic": it.3.test.statistic, "df": it.3.test.df,
-            "p": it.3.test.p, "p_adjusted": it.4,
-            "first": &*it.3.ends[0], "second": &*it.3.ends[1],
-            "effect": it.3.effect.0, "value": it.3.effect.1.value, "low": it.3.effect.1.low, "high": it.3.effect.1.high,
+            PARTITION: it.partition, "column": it.column, "by": it.by, "cases": whole(it.found.cases),
+            "test": it.found.method, "statistic": it.found.test.statistic, "df": it.found.test.df,
+            "p": it.found.test.p, "p_adjusted": it.p_adjusted,
+            "first": &*it.found.ends[0], "second": &*it.found.ends[1],
+            "effect": it.found.effect.0, "value": it.found.effect.1.value,
+            "low": it.found.effect.1.low, "high": it.found.effect.1.high,
         })
     }
 
     /// The baseline table: a summary of each column in each group.
     pub fn groups(&self, samples: &[Sample]) -> Table {
+        struct Row<'a> {
+            partition: &'a str,
+            column: &'a str,
+            level: String,
+            group: &'a str,
+            summary: Summary,
+            share: f64,
+            residual: f64,
+        }
         let mut rows = Vec::new();
-        for (sample, (name, grouped)) in
-            samples.iter().flat_map(|it| self.grouped(it).map(move |each| (it, each)))
-        {
+        for (partition, column, grouped) in self.each_grouped(samples) {
             match grouped {
                 Grouped::Numbers(groups) => {
-                    rows.extend(groups.into_iter().map(|(group, values)| {
-                        (sample, name, String::new(), group, Summary::of(&values), [f64::NAN; 2])
-                    }))
+                    for (group, values) in groups {
+                        let (level, summary) = (String::new(), Summary::of(&values));
+                        let (share, residual) = (f64::NAN, f64::NAN);
+                        rows.push(Row {
+                            partition,
+                            column,
+                            level,
+                            group,
+                            summary,
+                            share,
+                            residual,
+                        });
+                    }
                 }
                 Grouped::Counts(levels, groups) => {
                     let residuals = stats::chi_squared(&counts(&groups)).residuals;
                     for (at, level) in levels.iter().enumerate() {
-                        rows.extend(groups.iter().zip(&residuals).map(
-                            |((group, counts), residuals)| {
-                                let share = counts[at] as f64 / counts.iter().sum::<usize>() as f64;
-                                let count = Summary { n: counts[at], ..Summary::of(&[]) };
-                                (sample, name, level.clone(), *group, count, [share, residuals[at]])
-                            },
-                        ));
+                        for (&(group, ref counts), residuals) in groups.iter().zip(&residuals) {
+                            let share = counts[at] as f64 / counts.iter().sum::<usize>() as f64;
+                            let summary = Summary { n: counts[at], ..Summary::of(&[]) };
+                            let (level, residual) = (level.clone(), residuals[at]);
+                            rows.push(Row {
+                                partition,
+                                column,
+                                level,
+                                group,
+                                summary,
+                                share,
+                                residual,
+                            });
+                        }
                     }
                 }
             }
         }
         tabulate!(rows, it => {
-            PARTITION: &*it.0.partition, "column": &**it.1, "level": &*it.2, "group": it.3, "cases": whole(it.4.n),
-            "mean": it.4.mean, "sd": it.4.sd, "sem": it.4.sem, "min": it.4.min, "lower_quartile": it.4.lower_quartile,
-            "median": it.4.median, "upper_quartile": it.4.upper_quartile, "max": it.4.max,
-            "share": it.5[0], "adjusted_residual": it.5[1],
+            PARTITION: it.partition, "column": it.column, "level": &*it.level, "group": it.group,
+            "cases": whole(it.summary.n), "mean": it.summary.mean, "sd": it.summary.sd,
+            "sem": it.summary.sem, "min": it.summary.min, "lower_quartile": it.summary.lower_quartile,
+            "median": it.summary.median, "upper_quartile": it.summary.upper_quartile,
+            "max": it.summary.max, "share": it.share, "adjusted_residual": it.residual,
         })
     }
 
@@ -132,9 +186,7 @@ impl Question {
     pub fn pairs(&self, samples: &[Sample]) -> Table {
         let method = if self.method == Method::Means { "t" } else { "dunn" };
         let mut rows = Vec::new();
-        for (sample, (name, grouped)) in
-            samples.iter().flat_map(|it| self.grouped(it).map(move |each| (it, each)))
-        {
+        for (partition, name, grouped) in self.each_grouped(samples) {
             let Grouped::Numbers(groups) = grouped else { continue };
             if groups.len() < 3 {
                 continue;
@@ -149,13 +201,23 @@ impl Question {
             let adjusted =
                 stats::adjust(&Vec::from_iter(tests.iter().map(|it| it.1.p)), self.pair_correction);
             rows.extend(tests.into_iter().zip(adjusted).map(|(((a, b), test), p)| {
-                (sample, name, [groups[a].0, groups[b].0], test, p, method)
+                (partition, name, [groups[a].0, groups[b].0], test, p, method)
             }));
         }
 
         tabulate!(rows, it => {
-            PARTITION: &*it.0.partition, "column": &**it.1, "first": it.2[0], "second": it.2[1],
+            PARTITION: it.0, "column": it.1, "first": it.2[0], "second": it.2[1],
             "test": it.5, "statistic": -it.3.statistic, "p": it.3.p, "p_adjusted": it.4,
+        })
+    }
+
+    /// Each with its partition and its column's name.
+    fn each_grouped<'a>(
+        &'a self,
+        samples: &'a [Sample],
+    ) -> impl Iterator<Item = (&'a str, &'a str, Grouped<'a>)> {
+        samples.iter().flat_map(move |sample| {
+            self.grouped(sample).map(move |(name, it)| (&*sample.partition, name.as_str(), it))
         })
     }
 
@@ -165,52 +227,13 @@ impl Question {
     ) -> impl Iterator<Item = (&'a String, Grouped<'a>)> {
         let by = self.by.as_ref().and_then(|by| sample.cases.texts(by).ok());
         let rows_of = |group: &'a String| {
-            (
-                group.as_str(),
-                Vec::from_iter(
-                    (0..sample.cases.rows()).filter(|&row| by.is_some_and(|by| by[row] == *group)),
-                ),
-            )
+            let is_member = |&row: &usize| by.is_some_and(|by| by[row] == *group);
+            (group.as_str(), Vec::from_iter((0..sample.cases.rows()).filter(is_member)))
         };
         let members = Vec::from_iter(sample.groups.iter().map(rows_of));
-        self.columns.iter().filter(move |_| by.is_some()).filter_map(move |name| {
-            Some((
-                name,
-                match sample.cases.column(name)? {
-                    Column::Text(cells) => {
-                        let levels = sorted_levels(
-                            members.iter().flat_map(|it| &it.1).map(|&row| cells[row].as_str()),
-                        );
-                        let count = |rows: &[usize], level: &String| {
-                            rows.iter().filter(|&&row| cells[row] == *level).count()
-                        };
-                        let groups = members.iter().map(|(group, rows)| {
-                            (*group, Vec::from_iter(levels.values().map(|it| count(rows, it))))
-                        });
-                        let groups = groups
-                            .filter(|(_, counts)| counts.iter().any(|&count| count > 0))
-                            .collect();
-                        Grouped::Counts(levels.into_values().collect(), groups)
-                    }
-                    numbers => {
-                        let values = |rows: &[usize]| {
-                            Vec::from_iter(
-                                rows.iter()
-                                    .map(|&row| numbers.number(row))
-                                    .filter(|it| it.is_finite()),
-                            )
-                        };
-                        Grouped::Numbers(
-                            members
-                                .iter()
-                                .map(|(group, rows)| (*group, values(rows)))
-                                .filter(|it| !it.1.is_empty())
-                                .collect(),
-                        )
-                    }
-                },
-            ))
-        })
+        let columns = self.columns.iter().filter(move |_| by.is_some());
+        columns
+            .filter_map(move |name| Some((name, Grouped::of(sample.cases.column(name)?, &members))))
     }
 
     /// Of two groups, an effect is of the second against the first.
