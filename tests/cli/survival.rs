@@ -238,6 +238,22 @@ fn designs_are_compared_and_single_columns_tested() {
 }
 
 #[test]
+fn outcomes_that_share_their_times_are_named_with_their_events() {
+    let project = project();
+    let more = "  other: {split: {outcome: days, event: arm, positive: 'y'}}
+  weak: {select: {from: features, columns: f3, split: other}}
+  plain: {cross-validate: {from: weak, model: cox}}
+  both: {compare: {from: [fitted, plain]}}
+  alone: {compare: {from: fitted}}
+";
+    project.write("study.yaml", STUDY.to_owned() + more);
+    project.run();
+    let both = project.rows("both.verdict");
+    assert!(both.iter().map(|row| &row["outcome"]).eq(["days (died = 1)", "days (arm = y)"]));
+    assert_eq!(project.rows("alone.verdict")[0]["outcome"], "days");
+}
+
+#[test]
 fn an_exported_model_gives_the_same_risks_and_groups() {
     let project = project();
     project.run();

@@ -14,7 +14,7 @@ use self::field::Entrant;
 use self::tables::TABLES;
 use super::Verb;
 use super::cross_validate::Fitted;
-use super::split::{OutcomeKind, TRAIN};
+use super::split::{OutcomeKind, Partitions, TRAIN};
 use crate::engine::{Definition, Failure, StageId, State};
 use crate::spelling;
 use crate::stages::modelling::evaluation::{Evaluation, METRICS, Pool, SCORED};
@@ -125,7 +125,7 @@ impl Compare {
                 _ => format!("{} [{label}]", fitted.name),
             },
             axes: label.split(", ").map(str::to_owned).collect(),
-            outcome: fitted.recipe.split.outcome.clone(),
+            outcome: outcome_name(&fitted.recipe.split, &listed),
             kind: fitted.recipe.split.kind.clone(),
             is_baseline,
         };
@@ -143,6 +143,20 @@ impl Compare {
             }
         }
         Ok(())
+    }
+}
+
+/// The name of its column, and the event too if others that are `listed` have another.
+fn outcome_name(split: &Partitions, listed: &[Listed]) -> String {
+    let event = |split: &Partitions| {
+        split.event.as_ref().map(|event| format!("{} = {}", event.column.name, event.value))
+    };
+    let mut splits = listed.iter().map(|it| &it.fitted.recipe.split);
+    let own = event(split);
+    let is_ambiguous = splits.any(|other| other.outcome == split.outcome && event(other) != own);
+    match own.filter(|_| is_ambiguous) {
+        Some(event) => format!("{} ({event})", split.outcome),
+        None => split.outcome.clone(),
     }
 }
 
