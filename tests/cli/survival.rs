@@ -206,6 +206,21 @@ fn what_cannot_take_survival_is_refused_before_anything_runs() {
 }
 
 #[test]
+fn the_ids_of_a_small_cohort_make_no_groups() {
+    let project = project();
+    let lines = project.read("cohort.csv");
+    let kept = lines.split_inclusive('\n').step_by(9);
+    project.write("cohort.csv", String::from_iter(kept));
+    for (test, words) in [
+        ("from: features, by: id", "`id` cannot make groups"),
+        ("from: fitted, subgroups: id", "`id` cannot make subgroups"),
+    ] {
+        project.write("study.yaml", STUDY.replace("from: fitted", test));
+        project.pleura("run study.yaml").ends(2).says(&[words]);
+    }
+}
+
+#[test]
 fn designs_are_compared_and_single_columns_tested() {
     let project = project();
     let more = "  weak: {select: {from: features, columns: f3, split: parts}}

@@ -45,6 +45,10 @@ impl Subgroups {
                 ));
                 return Err(fault.hint("`derive` a column with `bins` from it"));
             }
+            if column.name == ID {
+                let fault = name.fault(format!("`{name}` cannot make subgroups"));
+                return Err(fault.hint("`derive` a column under another name"));
+            }
             let shown = |cell| levels.get(&label(cell)).cloned().unwrap_or_default();
             table = table.with_values(&column.name, column.cells().map(shown));
         }

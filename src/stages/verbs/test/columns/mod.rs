@@ -150,7 +150,8 @@ impl FromSheet {
                 split.kind.classes().iter().position(|it| label(it) == label(name))
             });
         }
-        if !(2..=MOST_GROUPS).contains(&levels.len()) || column.name == PARTITION {
+        let is_reserved = [ID, PARTITION].contains(&column.name.as_str());
+        if is_reserved || !(2..=MOST_GROUPS).contains(&levels.len()) {
             let listed = spelling::list(levels.values());
             let fault = name.fault(format!("`{name}` cannot make groups: it has {listed}"));
             let hint = format!("`derive` a column of 2 to {MOST_GROUPS} values under another name");
