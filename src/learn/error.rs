@@ -1,7 +1,5 @@
 //! Why a fit or a prediction cannot be made.
 
-
-
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error(
@@ -72,4 +70,3 @@ fn shortfall(class: &Option<String>, found: usize) -> String {
         None => format!(", and there are {found}"),
     }
 }
-

@@ -109,15 +109,18 @@ mod tests {
         for _ in 0..600 {
             let (count, width) = (rng.random_range(1..150), rng.random_range(1..40));
             // Clusters on a lattice give ties, and near ties that single precision cannot tell apart.
-            let scale = *[1e-200, 1e-22, 1e-15, 1.0, 1.0, 1e9, 1e15, 1e19].choose(&mut rng).unwrap();
+            let scale =
+                *[1e-200, 1e-22, 1e-15, 1.0, 1.0, 1e9, 1e15, 1e19].choose(&mut rng).unwrap();
             let blur = *[0.0, 1e-9, 1e-7, 1e-4, 1.0].choose(&mut rng).unwrap();
             let mut draw = |count: usize| {
                 let mut value = || f64::from(rng.random_range(0..2)) + blur * rng.random::<f64>();
                 Vec::from_iter((0..count * width).map(|_| scale * value()))
             };
             let (points, cases) = (draw(count), draw(9));
-            let (cases, k) = (Vec::from_iter(cases.chunks(width)), rng.random_range(1..=count.min(9)));
-            for (case, found) in cases.iter().zip(Search::among(&points, width).nearest(&cases, k)) {
+            let (cases, k) =
+                (Vec::from_iter(cases.chunks(width)), rng.random_range(1..=count.min(9)));
+            for (case, found) in cases.iter().zip(Search::among(&points, width).nearest(&cases, k))
+            {
                 let distances = points.chunks(width).map(|point| squared_distance(point, case));
                 let mut all = Vec::from_iter(distances.zip(0..));
                 all.sort_by(|a, b| a.0.total_cmp(&b.0));

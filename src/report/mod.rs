@@ -21,7 +21,7 @@ use page::Page;
 pub const PAGE: &str = "report.html";
 const FIGURES: &str = "figures";
 /// Raised whenever the same facts come to give another page, other than by its template or style.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 
 struct Report {
     html: String,

@@ -9,6 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use super::edition;
 use super::exchange::{Ending, Event, Order, journal_of};
 use crate::engine::{Entry, Progress, Status, Task};
+use crate::panics::lock;
 use crate::store::Hash;
 use crate::study::{Invalid, Scope, Study, Unit};
 
@@ -58,7 +59,7 @@ struct Journal(Mutex<File>);
 impl Journal {
     fn add(&self, event: &Event) -> io::Result<()> {
         let line = serde_json::to_string(event)? + "\n";
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(line.as_bytes())
+        lock(&self.0).write_all(line.as_bytes())
     }
 }
 
@@ -99,10 +100,7 @@ impl Progress for Reporter<'_> {
             // The driver finds a missing file by itself, unless only this node lacks it.
             _ if task.lacks_source() => self.tell(Event::Hindered(row, cause.clone())),
             Some(ticket) if !self.known.contains(&ticket) => {
-                self.failures
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .push((ticket, cause.clone()));
+                lock(&self.failures).push((ticket, cause.clone()));
                 self.finish(Unit::Task(ticket));
             }
             _ => {}

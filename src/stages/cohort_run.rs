@@ -11,6 +11,7 @@ use super::CaseOutcome;
 
 use crate::cohort::FailedCases;
 use crate::engine::{Definition, Engine, Failure, Mode, StageId, State, Task};
+use crate::parallel::in_order;
 use crate::store::{Digest, Hash, Wanted};
 use crate::table::{ID, Table};
 
@@ -116,7 +117,7 @@ impl CohortRun<'_> {
             let digest =
                 |case: &CaseOutcome| digest(&case.id, &self.read_all(&case.outputs[stage.0])?);
             let digested =
-                all(pieces.par_iter().map(|&(cases, key)| self.piece(cases, key, &digest)))?;
+                in_order(pieces.par_iter().map(|&(cases, key)| self.piece(cases, key, &digest)))?;
             let ids = Table::default().with_values(ID, done.iter().map(|(case, _)| &*case.id));
             arrange(ids, digested.into_iter().flatten().collect())
         });
@@ -136,7 +137,7 @@ impl CohortRun<'_> {
         if let Some(digests) = stored() {
             return Ok(digests);
         }
-        let digests = all(cases.par_iter().map(|(case, _)| digest(case)))?;
+        let digests = in_order(cases.par_iter().map(|(case, _)| digest(case)))?;
         if let Some(key) = key.filter(|_| self.engine.store().is_writable()) {
             let table = Table::default().with_values(DIGESTS, [serde_json::to_string(&digests)?]);
             self.engine.keep(self.stage(), key, &table)?;
@@ -144,6 +145,7 @@ impl CohortRun<'_> {
         Ok(digests)
     }
 
+    /// Everything is read before any fault is raised, so that one pass finds all damage.
     pub(super) fn read_all(&self, states: &[State]) -> Result<Vec<Arc<Table>>, Failure> {
         let tables: Vec<_> = states.iter().map(|&state| self.engine.read(state)).collect();
         tables.into_iter().collect()
@@ -165,18 +167,15 @@ fn ends_piece(id: &str) -> bool {
     blake3::hash(id.as_bytes()).as_bytes()[0].is_multiple_of(CASES_A_PIECE)
 }
 
-/// Everything is read before any fault is raised, so that one pass finds all damage.
-fn all<T: Send>(
-    results: impl ParallelIterator<Item = Result<T, Failure>>,
-) -> Result<Vec<T>, Failure> {
-    results.collect::<Vec<_>>().into_iter().collect()
-}
-
-/// Adds to `rows`, which has ids, the other columns of each of `tables`.
-pub(super) fn join(mut rows: Table, tables: &[Arc<Table>]) -> Result<Table, Failure> {
-    for table in tables {
-        let positions = positions(rows.texts(ID)?, table)?;
-        for (name, column) in table.columns().filter(|(name, _)| *name != ID) {
+/// Adds to `rows`, which has ids, the columns of `table` that `rename` gives a name.
+pub(super) fn join_as(
+    mut rows: Table,
+    table: &Table,
+    mut rename: impl FnMut(&str) -> Option<String>,
+) -> Result<Table, Failure> {
+    let positions = positions(rows.texts(ID)?, table)?;
+    for (name, column) in table.columns().filter(|(name, _)| *name != ID) {
+        if let Some(name) = rename(name) {
             rows = rows.with(name, column.take(&positions));
         }
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Stage;
-use super::regions::RegionSet;
+use super::imaging::regions::RegionSet;
 use super::verbs::cross_validate::Fitted;
 use super::verbs::filter::Images;
 use super::verbs::replicate::ReplicateSource;

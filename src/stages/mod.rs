@@ -1,32 +1,26 @@
 //! The stages of a study. This is the only place where the engine meets the science. Each verb is a
 //! module of `verbs`, and all else here is what they share.
 
-mod case_run;
 mod cohort_run;
-mod extraction;
 pub mod frozen;
-mod labels;
+mod imaging;
 mod levels;
 mod link;
-mod memory;
 mod modelling;
 pub mod one_scan;
 mod patterns;
 mod pyradiomics;
-mod quality;
-mod regions;
 mod settled;
 mod verbs;
-mod volumes;
 
 use std::sync::Arc;
 
-pub use case_run::{CaseOutcome, CaseRun};
 pub use cohort_run::{CohortRun, Outputs};
-pub use labels::Labels;
+pub use imaging::case_run::{CaseOutcome, CaseRun};
+pub use imaging::labels::Labels;
+pub use imaging::quality::{Picture, QUALITY};
+pub use imaging::regions::from_table as stored_regions;
 pub use link::{Convention, Gives, Link, Reference, check_name, first_repeat};
-pub use quality::{Picture, QUALITY};
-pub use regions::from_table as stored_regions;
 pub use verbs::cross_validate::{Fitted, MODEL, SECONDS};
 pub use verbs::extract::FEATURES;
 pub use verbs::replicate::{Repeat, substitute};
@@ -35,7 +29,7 @@ pub use verbs::split::{OutcomeKind, PARTITION, TARGET, TRAIN};
 pub use verbs::test::SCORED_BY;
 pub use verbs::{Spec, Verb};
 
-use self::verbs::{extract, prepare, replicate};
+use self::verbs::extract;
 use crate::cohort::SheetColumn;
 use crate::engine::{Failure, StageId};
 use crate::table::Table;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::extraction::Job;
-use super::labels::{Expect, Labels};
-use super::prepare::Preparation;
+use super::imaging::job::Job;
+use super::imaging::labels::{Expect, Labels};
+use super::imaging::regions::Made;
 use super::pyradiomics::Parameters;
-use super::regions::Made;
+use super::verbs::prepare::Preparation;
 use crate::convention::Convention;
 use crate::features::Settings;
 use crate::formats::{self, MaskFile, Wanted};

@@ -10,11 +10,10 @@ use std::collections::BTreeMap;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
-use statrs::function::factorial::{ln_binomial, ln_factorial};
+use statrs::function::factorial::ln_factorial;
 
 use super::contingency::margins;
 use super::tails::monte_carlo_p;
-use super::{Estimate, root};
 
 const MOST_STEPS: usize = 20_000_000;
 const MOST_STORED: usize = 500_000;

@@ -196,6 +196,27 @@ fn without_held_out_cases_a_signature_is_refitted_to_be_tested() {
 }
 
 #[test]
+fn a_column_is_never_tested_in_place_of_its_namesake() {
+    let project = Project::empty();
+    let sheet = |age: fn(usize) -> usize| {
+        let rows = (0..20).map(|case| format!("{case},{},{}\n", case % 2, age(case)));
+        "id,group,age\n".to_owned() + &String::from_iter(rows)
+    };
+    project.write("cohort.csv", sheet(|case| 40 + case));
+    project.write("later.csv", sheet(|case| 40 + case));
+    project.write(
+        "study.yaml",
+        "cohort: {sheet: cohort.csv}
+stages:
+  later: {table: {file: later.csv, columns: '*ge'}}
+  tested: {test: {from: later, by: group, against: age}}",
+    );
+    project.run();
+    project.write("later.csv", sheet(|case| 50 + 30 * (case % 2)));
+    project.pleura("run study.yaml").ends(1).says(&["the sheet's `age`", "another name"]);
+}
+
+#[test]
 fn the_positive_class_is_asked_for_and_orders_the_groups() {
     let project = project(
         "  parts: {split: {outcome: mild}}

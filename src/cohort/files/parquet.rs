@@ -11,7 +11,8 @@ use arrow_array::{Array, ArrayRef, ArrowPrimitiveType};
 use arrow_schema::{DataType, TimeUnit};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
 };
 use parquet::basic::Compression;
 use parquet::errors::{ParquetError, Result as Outcome};
@@ -68,19 +69,12 @@ pub fn read(source: &Source, name: &str, id: &str) -> Result<Content, String> {
         let arrays = batch.iter().flat_map(|batch| batch.columns());
         Ok(Vec::from_iter(arrays.cloned()))
     });
-    let numbers = parts.collect::<Result<Vec<_>, String>>()?.concat();
-
-    let (mut rows, mut size) = (vec![Row::new(0, of_text.iter().map(|&at| name_of(at)))], 0);
-    for batch in batches(&of_text, BATCH)? {
-        let batch = batch.map_err(damaged)?;
-        size += batch.get_array_memory_size();
-        check_size(0, size)?;
-        let all = |array| csv::StringRecord::from_iter((0..batch.num_rows()).map(texts(array)));
-        let columns: Vec<_> = batch.columns().par_iter().map(|array| all(&**array)).collect();
-        let first = rows.len();
-        let row = |at: usize| Row::new(first + at, columns.iter().map(|cells| &cells[at]));
-        rows.par_extend((0..batch.num_rows()).into_par_iter().map(row));
-    }
+    let header = Row::new(0, of_text.iter().map(|&at| name_of(at)));
+    let (rows, numbers) = rayon::join(
+        || guarded(|| rows_of(header, batches(&of_text, BATCH)?)),
+        || parts.collect::<Result<Vec<_>, String>>(),
+    );
+    let (numbers, mut rows) = (numbers?.concat(), rows?);
     let whole = numbers.iter().filter(|it| it.len() == rows.len() - 1);
     if rows.len() > 1 && whole.count() != of_numbers.len() {
         return Err(damaged("its columns differ in length"));
@@ -91,6 +85,22 @@ pub fn read(source: &Source, name: &str, id: &str) -> Result<Content, String> {
     let apart =
         apart.map(|(at, cells)| (at, name_of(at).to_owned(), Arc::new(Numbers(cells)) as _));
     Ok(Content { name: name.to_owned(), rows, separator: None, apart: apart.collect() })
+}
+
+fn rows_of(header: Row, batches: ParquetRecordBatchReader) -> Result<Vec<Row>, String> {
+    let (mut rows, mut size) = (vec![header], 0);
+    for batch in batches {
+        let batch = batch.map_err(damaged)?;
+        size += batch.get_array_memory_size();
+        check_size(0, size)?;
+        let columns = Vec::from_iter(batch.columns().iter().map(|array| texts(array)));
+        let mut cells = Vec::new();
+        for at in 0..batch.num_rows() {
+            cells.splice(.., columns.iter().map(|text| text(at)));
+            rows.push(Row::new(rows.len(), cells.iter().map(|cell| &**cell)));
+        }
+    }
+    Ok(rows)
 }
 
 impl Length for Source {
@@ -121,7 +131,7 @@ struct Numbers(ArrayRef);
 
 impl Cells for Numbers {
     fn text(&self, row: usize) -> Cow<'_, str> {
-        texts(&self.0)(row).into()
+        texts(&self.0)(row)
     }
 
     /// Gives what the text of each cell would: a single 0.1 is the double 0.1.
@@ -146,13 +156,13 @@ impl Numbers {
     }
 }
 
-fn texts(array: &dyn Array) -> impl Fn(usize) -> String {
-    let text: Box<dyn Fn(usize) -> String> = match array.data_type() {
-        DataType::Utf8 => Box::new(|at| array.as_string::<i32>().value(at).to_owned()),
+fn texts<'a>(array: &'a dyn Array) -> impl Fn(usize) -> Cow<'a, str> {
+    let text: Text = match array.data_type() {
+        DataType::Utf8 => Box::new(|at| array.as_string::<i32>().value(at).into()),
         DataType::Binary => {
-            Box::new(|at| String::from_utf8_lossy(array.as_binary::<i32>().value(at)).into())
+            Box::new(|at| String::from_utf8_lossy(array.as_binary::<i32>().value(at)))
         }
-        DataType::Boolean => Box::new(|at| array.as_boolean().value(at).to_string()),
+        DataType::Boolean => Box::new(|at| array.as_boolean().value(at).to_string().into()),
         DataType::Int8 => number::<Int8Type>(array),
         DataType::Int16 => number::<Int16Type>(array),
         DataType::Int32 => number::<Int32Type>(array),
@@ -165,28 +175,28 @@ fn texts(array: &dyn Array) -> impl Fn(usize) -> String {
         DataType::Float32 => number::<Float32Type>(array),
         DataType::Float64 => number::<Float64Type>(array),
         DataType::Decimal128(..) => {
-            Box::new(|at| array.as_primitive::<Decimal128Type>().value_as_string(at))
+            Box::new(|at| array.as_primitive::<Decimal128Type>().value_as_string(at).into())
         }
         DataType::Date32 => date::<Date32Type>(array),
         DataType::Timestamp(TimeUnit::Millisecond, _) => date::<TimestampMillisecondType>(array),
         DataType::Timestamp(TimeUnit::Microsecond, _) => date::<TimestampMicrosecondType>(array),
         DataType::Timestamp(TimeUnit::Nanosecond, _) => date::<TimestampNanosecondType>(array),
-        DataType::Null => Box::new(|_| String::new()),
-        _ => Box::new(|_| UNREAD.to_owned()),
+        DataType::Null => Box::new(|_| "".into()),
+        _ => Box::new(|_| UNREAD.into()),
     };
-    move |at| if array.is_null(at) { String::new() } else { text(at) }
+    move |at| if array.is_null(at) { "".into() } else { text(at) }
 }
 
-type Text<'a> = Box<dyn Fn(usize) -> String + 'a>;
+type Text<'a> = Box<dyn Fn(usize) -> Cow<'a, str> + 'a>;
 
 fn number<T: ArrowPrimitiveType<Native: ToString>>(array: &dyn Array) -> Text<'_> {
     let values = array.as_primitive::<T>();
-    Box::new(|at| values.value(at).to_string())
+    Box::new(|at| values.value(at).to_string().into())
 }
 
 fn date<T: ArrowPrimitiveType<Native: Into<i64>>>(array: &dyn Array) -> Text<'_> {
     Box::new(|at| match as_datetime::<T>(array.as_primitive::<T>().value(at).into()) {
-        Some(time) => time.to_string().trim_end_matches(" 00:00:00").to_owned(),
-        None => UNREAD.to_owned(),
+        Some(time) => time.to_string().trim_end_matches(" 00:00:00").to_owned().into(),
+        None => UNREAD.into(),
     })
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::Fault;
 use super::image::{Found, Image};
-use super::{Fault};
 use crate::formats::files::{files_below, files_beside};
 use crate::formats::{self, Error};
 use crate::image::vector::dot;

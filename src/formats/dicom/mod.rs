@@ -17,7 +17,6 @@ mod stack;
 mod structures;
 mod tilt;
 
-
 pub(super) use choice::is_one_slice;
 pub(super) use drawn::Drawn;
 pub(super) use fault::Fault;

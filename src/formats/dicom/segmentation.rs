@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use dicom_dictionary_std::tags;
 use rayon::prelude::*;
 
+use super::Drawn;
 use super::Fault::{Missing, Unlike};
 use super::attributes::Attributes;
 use super::frame::Groups;
 use super::object::{Object, PixelData};
 use super::pixels::Pixels;
-use super::{Drawn};
 use crate::formats::Fault;
 use crate::formats::masks::{Depth, Frames, Segment, Segments, Shape};
 use crate::image::vector::dot;

@@ -4,9 +4,9 @@
 use dicom_dictionary_std::tags;
 use rayon::prelude::*;
 
+use super::Drawn;
 use super::Fault::Missing;
 use super::attributes::Attributes;
-use super::{Drawn};
 use crate::formats::Fault;
 use crate::formats::geometry::MOST_MILLIMETRES;
 use crate::formats::masks::{Segment, Segments, Shape};

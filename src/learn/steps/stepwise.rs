@@ -16,8 +16,8 @@ use crate::learn::risk_sets::{RiskSets, Ties};
 use crate::learn::standardised::Standardised;
 use crate::learn::vectors::{combine, gram, product, spread};
 use crate::learn::{Error, Family, Mark, Training};
-use crate::stats::Moments;
 use crate::parallel::in_order;
+use crate::stats::Moments;
 
 /// Under separation the time grows with the fourth power of the features.
 const MOST_FEATURES: usize = 200;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Frozen;
 use crate::cohort::Cohort;
-use crate::stages::extraction::VOXEL_ORDER;
+use crate::stages::imaging::extraction::VOXEL_ORDER;
 use crate::stages::{CohortRun, Stage};
 
 /// JSON pointers to the keys of a written stage that name a file which it reads.

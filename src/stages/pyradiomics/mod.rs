@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use self::settings::Settings;
-use super::extraction::Job;
+use super::imaging::job::Job;
 use super::verbs::filter;
 use super::verbs::prepare::Prepare;
 use crate::features::{self, Convention, Family};

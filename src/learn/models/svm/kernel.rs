@@ -29,7 +29,8 @@ impl Distances {
         // A fit leaves constant features out, so they must not sway the default gamma of a search.
         let mut cases = transpose(&varying_columns(training, "svm")?.1);
         cases.resize(training.cases(), Vec::new());
-        let row = |at: usize| cases[..at].iter().map(|it| squared_distance(it, &cases[at])).collect();
+        let row =
+            |at: usize| cases[..at].iter().map(|it| squared_distance(it, &cases[at])).collect();
         let squared = (0..cases.len()).into_par_iter().with_min_len(LEAST_ROWS).map(row).collect();
         Ok(Self { cases, squared })
     }

@@ -70,7 +70,8 @@ impl Score for Machine {
     }
 
     fn score(&self, features: &[f64]) -> Vec<f64> {
-        let distances = self.support.chunks(features.len()).map(|it| squared_distance(it, features));
+        let distances =
+            self.support.chunks(features.len()).map(|it| squared_distance(it, features));
         let kernel: Vec<f64> = distances.map(|distance| (-self.gamma * distance).exp()).collect();
         let score = |Boundary { weights, bias, platt }: &Boundary| {
             let decision = bias + dot(weights, &kernel);
@@ -81,8 +82,10 @@ impl Score for Machine {
     }
 
     fn notes(&self) -> Vec<String> {
-        let rough = "`svm` stopped before it converged: lower `c`, or add `standardize` to the steps";
-        let flat = "`svm` predicts one value, as every outcome is within `epsilon` of it: lower `epsilon`";
+        let rough =
+            "`svm` stopped before it converged: lower `c`, or add `standardize` to the steps";
+        let flat =
+            "`svm` predicts one value, as every outcome is within `epsilon` of it: lower `epsilon`";
         let notes = [(!self.has_converged, rough), (self.support.is_empty(), flat)];
         notes.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect()
     }
@@ -106,7 +109,8 @@ impl Svm {
         let distances = Distances::of(training)?;
         let (gamma, outcomes) = (distances.gamma(self.gamma), training.outcome().targets());
         let (kernel, tolerance) = (distances.kernel(gamma), TOLERANCE * unit(training.outcome()));
-        let mut samples: Vec<Vec<usize>> = splits(folds).into_iter().map(|(rows, _)| rows).collect();
+        let mut samples: Vec<Vec<usize>> =
+            splits(folds).into_iter().map(|(rows, _)| rows).collect();
         samples.push((0..kernel.cases).collect());
         let fit = |task: Task| {
             let solve = |rows: &Vec<usize>| {
@@ -132,11 +136,18 @@ impl Svm {
             Boundary { weights, bias: solver.bias, platt }
         };
         let support = used.iter().flat_map(|&row| &distances.cases[row]).copied().collect();
-        Ok(Machine { gamma, support, boundaries: fits.into_iter().map(boundary).collect(), has_converged })
+        Ok(Machine {
+            gamma,
+            support,
+            boundaries: fits.into_iter().map(boundary).collect(),
+            has_converged,
+        })
     }
 
     fn tasks(&self, outcome: &Outcome) -> Vec<Task> {
-        let Outcome::Classes(classes) = outcome else { return vec![Task::Tube(self.epsilon.get())] };
+        let Outcome::Classes(classes) = outcome else {
+            return vec![Task::Tube(self.epsilon.get())];
+        };
         pairs(classes.names.len()).map(|pair| Task::Pair(pair.map(|class| class as f64))).collect()
     }
 }
@@ -150,7 +161,7 @@ fn pairs(classes: usize) -> impl Iterator<Item = [usize; 2]> {
 fn unit(outcome: &Outcome) -> f64 {
     match outcome {
         Outcome::Numbers(numbers) => Moments::of(numbers).deviation(),
-_ => 1.0,
+        _ => 1.0,
     }
 }
 
@@ -177,7 +188,8 @@ struct Platt {
 
 impl Platt {
     fn fit(decisions: &[f64], outcome: &[bool]) -> Self {
-        let labels: Vec<f64> = outcome.iter().map(|&positive| if positive { 1.0 } else { -1.0 }).collect();
+        let labels: Vec<f64> =
+            outcome.iter().map(|&positive| if positive { 1.0 } else { -1.0 }).collect();
         libsvm_rs::set_quiet(true);
         // libsvm's line gives the log odds of the negative class.
         let (slope, intercept) = sigmoid_train(decisions, &labels);
@@ -194,16 +206,18 @@ mod tests {
     use std::collections::HashMap;
 
     use super::*;
+    use crate::learn::tests::{cohort, labels};
     use crate::learn::tuning::Validation;
     use crate::learn::{Metric, Outcome, Rows};
-    use crate::learn::tests::{cohort, labels};
 
     #[test]
     fn scores_equal_those_of_scikit_learn_on_the_same_folds() {
         let stored = include_str!("../../../../tests/data/learn/calibrated_svm.json");
         let stored: HashMap<&str, Vec<f64>> = serde_json::from_str(stored).unwrap();
         let rows = Rows::from_columns(labels("case", 40), labels("f", 1), &[&stored["x"]]);
-        let training = Training::new(rows, Outcome::two_classes(stored["y"].iter().map(|&y| y == 1.0))).unwrap();
+        let training =
+            Training::new(rows, Outcome::two_classes(stored["y"].iter().map(|&y| y == 1.0)))
+                .unwrap();
         let folds: Vec<usize> = stored["folds"].iter().map(|&fold| fold as usize).collect();
         let machine = Svm::default().fit_on_folds(&training, &folds).unwrap();
         for (&x, expected) in stored["x"].iter().zip(&stored["score"]) {
@@ -215,7 +229,8 @@ mod tests {
     fn pairs_are_coupled_as_in_libsvm() {
         let stored = include_str!("../../../../tests/data/models/search.json");
         let stored: serde_json::Value = serde_json::from_str(stored).unwrap();
-        let [chances, coupled] = ["chances", "coupled"].map(|key| Vec::<Vec<f64>>::deserialize(&stored[key]).unwrap());
+        let [chances, coupled] =
+            ["chances", "coupled"].map(|key| Vec::<Vec<f64>>::deserialize(&stored[key]).unwrap());
         for (chances, expected) in chances.iter().zip(coupled) {
             assert!(squared_distance(&expected, &couple(chances)).sqrt() < 1e-8);
         }
@@ -223,7 +238,13 @@ mod tests {
 
     #[test]
     fn calibration_on_noise_never_inverts_the_decision() {
-        let slope = |seed| Svm::default().fit(&cohort(30, 5, 0.0, seed), 1).unwrap().boundaries[0].platt.as_ref().unwrap().slope;
+        let slope = |seed| {
+            Svm::default().fit(&cohort(30, 5, 0.0, seed), 1).unwrap().boundaries[0]
+                .platt
+                .as_ref()
+                .unwrap()
+                .slope
+        };
         assert_eq!((0..20).map(slope).min_by(f64::total_cmp), Some(LEAST_SLOPE));
     }
 

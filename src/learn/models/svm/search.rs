@@ -44,7 +44,8 @@ impl Svm {
                 };
                 ladder.iter().map(judge).collect()
             };
-            let found = mean_of_each(&validation.splits.par_iter().map(on_split).collect::<Vec<_>>());
+            let found =
+                mean_of_each(&validation.splits.par_iter().map(on_split).collect::<Vec<_>>());
             ladder.iter().zip(found).for_each(|(&at, mean)| means[at] = mean);
         }
         Ok(means)

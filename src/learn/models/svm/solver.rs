@@ -42,7 +42,8 @@ impl<'a> Solver<'a> {
         for &row in rows {
             match task {
                 Task::Pair([negative, positive]) => {
-                    let sign = f64::from(outcomes[row] == positive) - f64::from(outcomes[row] == negative);
+                    let sign =
+                        f64::from(outcomes[row] == positive) - f64::from(outcomes[row] == negative);
                     (aims[row], signs[row]) = (sign, sign);
                 }
                 Task::Tube(epsilon) => {
@@ -60,11 +61,15 @@ impl<'a> Solver<'a> {
     /// is out of order by `tolerance`.
     pub fn solve(&mut self, cost: f64, tolerance: f64) {
         self.raise_cost(cost);
-        let bounds = |side: fn(f64, f64) -> f64| self.signs.iter().map(|it| side(it * cost, 0.0)).collect();
+        let bounds =
+            |side: fn(f64, f64) -> f64| self.signs.iter().map(|it| side(it * cost, 0.0)).collect();
         let (lows, highs): (Vec<f64>, Vec<f64>) = (bounds(f64::min), bounds(f64::max));
-        let middle = dispatch!(crate::simd::level(), simd => self.optimise(simd, &lows, &highs, tolerance));
-        let free = (0..lows.len()).filter(|&at| lows[at] < self.weights[at] && self.weights[at] < highs[at]);
-        let (sum, count) = free.fold((0.0, 0.0), |(sum, count), at| (sum + self.slopes[at], count + 1.0));
+        let middle =
+            dispatch!(crate::simd::level(), simd => self.optimise(simd, &lows, &highs, tolerance));
+        let free = (0..lows.len())
+            .filter(|&at| lows[at] < self.weights[at] && self.weights[at] < highs[at]);
+        let (sum, count) =
+            free.fold((0.0, 0.0), |(sum, count), at| (sum + self.slopes[at], count + 1.0));
         self.bias = if count > 0.0 { sum / count } else { middle };
     }
 
@@ -103,8 +108,11 @@ impl<'a> Solver<'a> {
             for start in halves() {
                 let state = vectors(weights, start).zip(vectors(highs, start));
                 let slopes = slopes[start..].as_chunks_mut::<LANES>().0.iter_mut();
-                for ((slope, (weight, high)), (a, b)) in slopes.zip(state).zip(rising.iter().zip(falling)) {
-                    let moved = f64x8::load_array(simd, *slope) - (widen(simd, a) - widen(simd, b)) * step;
+                for ((slope, (weight, high)), (a, b)) in
+                    slopes.zip(state).zip(rising.iter().zip(falling))
+                {
+                    let moved =
+                        f64x8::load_array(simd, *slope) - (widen(simd, a) - widen(simd, b)) * step;
                     *slope = moved.to_array();
                     let can_rise = f64x8::load_array(simd, *weight).simd_lt(*high);
                     steepest.offer(can_rise.select(moved, none));
@@ -116,9 +124,11 @@ impl<'a> Solver<'a> {
             let (mut best, mut widest) = (Largest::new(simd), none);
             for start in halves() {
                 let state = vectors(weights, start).zip(vectors(lows, start));
-                for ((slope, (weight, low)), near) in vectors(slopes, start).zip(state).zip(rising) {
+                for ((slope, (weight, low)), near) in vectors(slopes, start).zip(state).zip(rising)
+                {
                     let can_fall = f64x8::load_array(simd, *weight).simd_gt(*low);
-                    let gap = can_fall.select(f64x8::splat(simd, top) - f64x8::load_array(simd, *slope), none);
+                    let gap = can_fall
+                        .select(f64x8::splat(simd, top) - f64x8::load_array(simd, *slope), none);
                     let curvature = (widen(simd, near) * -2.0 + 2.0).max(LEAST_CURVATURE);
                     widest = widest.max(gap);
                     best.offer(gap * gap.abs() / curvature);

@@ -118,6 +118,15 @@ fn answer(evidence: &Evidence, item: usize) -> Option<String> {
     }
 }
 
+/// The ways to an interval that need no bootstrap.
+fn closed_forms(model: &Model) -> &'static [&'static str] {
+    match (model.is_survival(), model.classes().is_empty()) {
+        (true, _) => &["the infinitesimal jackknife", "Greenwood’s formula"],
+        (false, false) => &["DeLong’s method", "Agresti-Coull"],
+        (false, true) => &["Bonett and Wright’s formula"],
+    }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -125,14 +134,5 @@ mod tests {
         let items = Vec::from_iter(super::CLEAR.lines().filter(|line| !line.starts_with('#')));
         assert_eq!(items.len(), 58);
         assert!(items[22].contains("Grey levels") && items[46].contains("Performance"));
-    }
-}
-
-/// The ways to an interval that need no bootstrap.
-fn closed_forms(model: &Model) -> &'static [&'static str] {
-    match (model.is_survival(), model.classes().is_empty()) {
-        (true, _) => &["the infinitesimal jackknife", "Greenwood’s formula"],
-        (false, false) => &["DeLong’s method", "Agresti-Coull"],
-        (false, true) => &["Fisher’s z for Spearman’s ρ"],
     }
 }

@@ -6,7 +6,7 @@ use super::Extracting;
 use crate::engine::Definition;
 use crate::image::perturb::Perturbation;
 use crate::stages::CaseRun;
-use crate::stages::extraction::{self, Extraction};
+use crate::stages::imaging::extraction::{self, Extraction};
 use crate::store::Hash;
 
 impl Extracting {

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::share::Share;
-use crate::stages::extraction::Job;
+use crate::stages::imaging::job::Job;
+use crate::stages::imaging::regions::Pick;
 use crate::stages::patterns;
-use crate::stages::regions::Pick;
 use crate::yaml::{Fault, Located};
 
 /// What is measured in some regions.

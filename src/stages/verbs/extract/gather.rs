@@ -10,7 +10,8 @@ use serde_json::json;
 use super::FEATURES;
 use super::share::Share;
 use crate::engine::{Definition, Failure};
-use crate::stages::extraction::{self, Extraction, Job, OrderMatters};
+use crate::stages::imaging::extraction::{self, Extraction};
+use crate::stages::imaging::job::{Job, OrderMatters};
 use crate::stages::{CaseRun, CaseWork, CohortRun, Link, Outputs};
 use crate::table::{ID, Table};
 

@@ -20,9 +20,10 @@ use super::filter::{self, Images};
 use super::prepare::Preparation;
 use super::table::TableSource;
 use crate::engine::Definition;
-use crate::stages::extraction::{Extraction, Job};
+use crate::stages::imaging::extraction::Extraction;
+use crate::stages::imaging::job::Job;
+use crate::stages::imaging::regions::Pick;
 use crate::stages::pyradiomics::Parameters;
-use crate::stages::regions::Pick;
 use crate::stages::{Convention, Gives, Link, Reference, Work, first_repeat};
 use crate::yaml::{Fault, Located};
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::engine::{Definition, Failure, Probe};
 use crate::image::perturb::Perturbation;
 use crate::image::{Orientation, Region};
-use crate::stages::regions::Pick;
+use crate::stages::imaging::regions::Pick;
 use crate::stages::{CaseRun, Link};
 use crate::store::Hash;
 use crate::table::Table;

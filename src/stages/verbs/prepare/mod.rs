@@ -14,7 +14,7 @@ use super::filter::Images;
 use crate::bounded::{Count, Positive};
 use crate::image::resample::Interpolation;
 use crate::image::{AIR, Orientation, Rounding};
-use crate::stages::regions::Pick;
+use crate::stages::imaging::regions::Pick;
 use crate::stages::{Convention, Gives, Link, Reference, Work};
 use crate::yaml::Fault;
 

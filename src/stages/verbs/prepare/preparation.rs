@@ -11,7 +11,7 @@ use crate::image::perturb::Perturbation;
 use crate::image::{Bounds, Grid, Orientation, Region, Rounding, Scan};
 use crate::stages::Convention;
 
-use crate::stages::regions::Pick;
+use crate::stages::imaging::regions::Pick;
 
 /// No feature looks further beyond its region, in millimetres, than the sphere of an intensity peak.
 const FEATURE_REACH: f64 = 6.5;

@@ -14,7 +14,7 @@ use crate::anatomy::cuts::{Axis, Equal, Plane};
 use crate::bounded::{Count, Positive};
 use crate::cohort::SheetColumn;
 use crate::engine::Definition;
-use crate::stages::regions::{ALL, Pick, RegionSet, VOLUMES};
+use crate::stages::imaging::regions::{ALL, Pick, RegionSet, VOLUMES};
 use crate::stages::{
     CaseRun, CaseWork, CohortRun, Gives, Link, Outputs, Reference, Work, check_name, first_repeat,
 };

@@ -22,9 +22,9 @@ use self::tool::Tool;
 use super::Verb;
 use crate::anatomy::Threshold;
 use crate::formats::Wanted;
-use crate::stages::labels::Labels;
-use crate::stages::quality::{QUALITY, Quality};
-use crate::stages::regions::{RegionSet, VOLUMES};
+use crate::stages::imaging::labels::Labels;
+use crate::stages::imaging::quality::{QUALITY, Quality};
+use crate::stages::imaging::regions::{RegionSet, VOLUMES};
 use crate::stages::{Gives, Link, Reference, Work};
 use crate::yaml::{Fault, Located, Place};
 

@@ -11,8 +11,8 @@ use super::tool::Tool;
 use crate::anatomy::unet::{self, Patches};
 use crate::image::Scan;
 use crate::network::Network;
-use crate::stages::labels::Labels;
-use crate::stages::regions::Made;
+use crate::stages::imaging::labels::Labels;
+use crate::stages::imaging::regions::Made;
 use crate::yaml::{Fault, Located};
 
 /// lungmask's classes for `RU`, `RM`, `RL`, `LU` and `LL`. Its lungs are numbered like ours.

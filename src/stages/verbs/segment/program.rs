@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,8 +14,9 @@ use serde_json::json;
 use super::tool::Tool;
 use crate::formats;
 use crate::image::Scan;
-use crate::stages::labels::{Expect, Labels};
-use crate::stages::regions::Made;
+use crate::panics::lock;
+use crate::stages::imaging::labels::{Expect, Labels};
+use crate::stages::imaging::regions::Made;
 use crate::with_volume;
 
 const IMAGE: &str = "{image}";
@@ -121,7 +122,7 @@ impl Program {
             };
             paths.iter().fold(word.clone(), fill).into()
         };
-        let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = lock(&ONE_AT_A_TIME);
         Command::new(if is_path { folder.join(name) } else { name.to_owned() })
             .args(arguments.iter().map(filled))
             .current_dir(&folder)

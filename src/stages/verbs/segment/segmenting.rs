@@ -7,10 +7,11 @@ use super::structure::{GivenLungs, Search};
 use super::tool::{Tool, refuse_no_lungs};
 use crate::cohort::SheetColumn;
 use crate::engine::{Definition, Failure, Task};
-use crate::stages::labels::Expect;
-use crate::stages::quality::{QUALITY, Quality};
-use crate::stages::regions::{Made, RegionSet};
-use crate::stages::{CaseRun, CaseWork, CohortRun, MaskColumn, Outputs, memory};
+use crate::stages::imaging::labels::Expect;
+use crate::stages::imaging::memory;
+use crate::stages::imaging::quality::{QUALITY, Quality};
+use crate::stages::imaging::regions::{Made, RegionSet};
+use crate::stages::{CaseRun, CaseWork, CohortRun, MaskColumn, Outputs};
 
 pub(super) enum Source {
     Scan(Search),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::anatomy::{self, Prior, Threshold};
 use crate::engine::Failure;
 use crate::image::{Region, Scan};
-use crate::stages::regions::{Made, Pick};
+use crate::stages::imaging::regions::{Made, Pick};
 use crate::stages::{CaseRun, Gives, Link, Reference};
 use crate::yaml::Fault;
 

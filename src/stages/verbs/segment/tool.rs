@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::image::{Region, Scan};
-use crate::stages::labels::Labels;
-use crate::stages::regions::Made;
+use crate::stages::imaging::labels::Labels;
+use crate::stages::imaging::regions::Made;
 
 /// Paths start from `folder`.
 pub(super) trait Tool: Send + Sync {

@@ -11,7 +11,7 @@ use crate::cohort;
 use crate::engine::{Definition, Failure, State, Task};
 use crate::learn::{self, Base, FittedRecipe, RecipeFit};
 use crate::stages::CohortRun;
-use crate::stages::cohort_run::{WHOLE, positions};
+use crate::stages::cohort_run::{WHOLE, join_as, positions};
 use crate::stages::frozen::Lineage;
 use crate::stages::modelling::fitting::{self, LABEL_MARK};
 use crate::stages::verbs::cross_validate::Fitted;
@@ -161,21 +161,6 @@ fn view(run: &CohortRun, name: &str, parameters: serde_json::Value) -> Task {
 
 fn ids_of(cases: &Table) -> Result<Table, Failure> {
     Ok(Table::default().with_values(ID, cases.texts(ID)?.iter().cloned()))
-}
-
-/// Adds the columns of `table` that `rename` gives a name.
-fn join_as(
-    mut rows: Table,
-    table: &Table,
-    mut rename: impl FnMut(&str) -> Option<String>,
-) -> Result<Table, Failure> {
-    let positions = positions(rows.texts(ID)?, table)?;
-    for (name, column) in table.columns().filter(|(name, _)| *name != ID) {
-        if let Some(name) = rename(name) {
-            rows = rows.with(name, column.take(&positions));
-        }
-    }
-    Ok(rows)
 }
 
 fn cases_in(cases: &Table, training: bool) -> Result<Table, Failure> {

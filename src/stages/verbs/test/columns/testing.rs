@@ -11,7 +11,7 @@ use super::{Source, TABLES};
 use crate::cohort::Names;
 use crate::engine::{Definition, Failure, State};
 use crate::spelling::{self, counted};
-use crate::stages::cohort_run::{join, positions};
+use crate::stages::cohort_run::{join_as, positions};
 use crate::stages::verbs::select::SIGNATURES;
 use crate::stages::verbs::split::{PARTITION, PATIENT, Partitions, TRAIN};
 use crate::stages::verbs::table::TableSource;
@@ -145,19 +145,19 @@ impl Testing {
             (0..cases.rows()).filter(|&row| seen.insert((&partitions[row], &patients[row]))),
         );
         let ids = Table::default().with_values(ID, cases.texts(ID)?.iter().cloned());
-        let mut values = join(
-            ids.with_values(PARTITION, partitions.clone()).take(&rows),
-            std::slice::from_ref(&sheet),
-        )?;
+        let kept = ids.with_values(PARTITION, partitions.clone()).take(&rows);
+        let mut values = join_as(kept, &sheet, |name| Some(name.to_owned()))?;
         let wanted = HashSet::<_>::from_iter(self.columns(|| Ok(inputs[0].clone()))?);
         for table in tables {
             let at = match self.source {
                 Source::Recipe(_) => rows.clone(),
                 Source::Tables(..) => positions(values.texts(ID)?, table)?,
             };
-            for (name, column) in table.columns() {
-                if wanted.contains(name) && values.column(name).is_none() {
-                    values = values.with(name, column.take(&at));
+            for (name, column) in table.columns().filter(|(name, _)| wanted.contains(*name)) {
+                let column = column.take(&at);
+                match values.column(name) {
+                    None => values = values.with(name, column),
+                    Some(of_sheet) => self.check_same(name, &column, of_sheet)?,
                 }
             }
         }
@@ -167,6 +167,18 @@ impl Testing {
             counted(later, "row")
         );
         Ok(values.with_notes((later > 0).then_some(note)))
+    }
+
+    /// A tested column that `against` names too is held once, as the sheet has it.
+    fn check_same(&self, name: &str, tested: &Column, of_sheet: &Column) -> Result<(), Failure> {
+        let agrees = |row| tested.text(row) == of_sheet.text(row);
+        match matches!(self.source, Source::Recipe(_)) || (0..tested.rows()).all(agrees) {
+            true => Ok(()),
+            false => Err(Failure::new(format!(
+                "`against` names the sheet's `{name}`, which differs from the `{name}` that is tested: \
+                 give one of them another name with `derive`, or leave it out of `columns`"
+            ))),
+        }
     }
 
     fn samples(&self, values: &Table) -> Result<Vec<Sample>, Failure> {
@@ -195,6 +207,11 @@ impl Testing {
         Ok(match self.source {
             Source::Recipe(_) if !by_partition => each.collect(),
             _ if by_partition || names.len() < 2 => vec![all()],
+            _ if names.iter().any(|name| *name == ALL) => {
+                return Err(Failure::new(
+                    "`all` stands for all cases here, so rename that partition in the sheet",
+                ));
+            }
             _ => [all()].into_iter().chain(each).collect(),
         })
     }

@@ -5,25 +5,25 @@ use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::check_name;
 use super::regions::{ALL, Made};
 use crate::formats::{self, Header, MaskFile, Wanted, encode_nifti};
 use crate::image::{Region, Volume};
+use crate::stages::check_name;
 use crate::yaml::{Fault, Located};
 
 #[derive(Clone)]
 pub struct Labels {
     /// Empty for a single region, which goes by its stage's name.
-    pub(super) names: Vec<String>,
+    pub(in crate::stages) names: Vec<String>,
     /// In a label map. A single region may have whichever value its mask has.
-    pub(super) values: Vec<Option<f64>>,
+    pub(in crate::stages) values: Vec<Option<f64>>,
     /// In the files that users bring.
-    pub(super) wanted: Vec<Wanted>,
+    pub(in crate::stages) wanted: Vec<Wanted>,
 }
 
 /// What to make of a mask that does not have exactly the expected values.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Expect {
+pub(in crate::stages) enum Expect {
     /// Each must be there, and others are ignored.
     Each,
     /// One that is absent gives an empty region, and others are ignored.
@@ -42,11 +42,11 @@ impl Labels {
         Self { names, values, wanted }
     }
 
-    pub(super) fn single(wanted: Option<Wanted>) -> Self {
+    pub(in crate::stages) fn single(wanted: Option<Wanted>) -> Self {
         Self::new(Vec::new(), vec![wanted.unwrap_or_default()])
     }
 
-    pub(super) fn numbered(names: Vec<String>) -> Self {
+    pub(in crate::stages) fn numbered(names: Vec<String>) -> Self {
         match names.len() {
             0 => Self::single(None),
             count => {
@@ -55,7 +55,9 @@ impl Labels {
         }
     }
 
-    pub(super) fn named(labels: &Located<IndexMap<String, Wanted>>) -> Result<Self, Fault> {
+    pub(in crate::stages) fn named(
+        labels: &Located<IndexMap<String, Wanted>>,
+    ) -> Result<Self, Fault> {
         if labels.is_empty() || labels.contains_key(ALL) {
             return Err(labels.fault(format!("name at least one label, and none `{ALL}`")));
         }
@@ -70,17 +72,17 @@ impl Labels {
     }
 
     /// Each region of a mask, by its own name or value.
-    pub(super) fn of(mask: &MaskFile) -> Self {
+    pub(in crate::stages) fn of(mask: &MaskFile) -> Self {
         let (names, wanted): (_, Vec<_>) = mask.regions().into_iter().unzip();
         if wanted.is_empty() { Self::single(None) } else { Self::new(names, wanted) }
     }
 
     /// Whether no region is asked for by its name or layer.
-    pub(super) fn are_values(&self) -> bool {
+    pub(in crate::stages) fn are_values(&self) -> bool {
         self.wanted.iter().all(is_plain)
     }
 
-    pub(super) fn are_lungs(&self) -> bool {
+    pub(in crate::stages) fn are_lungs(&self) -> bool {
         crate::anatomy::quality::are_lungs(&self.names)
     }
 
@@ -90,7 +92,7 @@ impl Labels {
     }
 
     /// The regions of a mask, on the scan's grid.
-    pub(super) fn read(
+    pub(in crate::stages) fn read(
         &self,
         mask: &MaskFile,
         scan: &Header,

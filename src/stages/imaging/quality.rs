@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::regions::{self, Pick};
-use super::{CaseRun, CohortRun, Link};
 use crate::anatomy::quality::{self, FISSURES};
 use crate::cohort::SheetColumn;
 use crate::engine::{Definition, Failure, StageId, State};
 use crate::formats::encode_png;
 use crate::image::Overlay;
 use crate::spelling;
+use crate::stages::{CaseRun, CohortRun, Link};
 use crate::store::Hash;
 use crate::table::{ID, Table};
 

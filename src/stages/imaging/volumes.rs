@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::replicate::substitute;
 use crate::anatomy;
 use crate::cohort::{Cohort, Drawing, SheetColumn, Source, is_missing};
 use crate::engine::Failure;
 use crate::formats::{self, Header, MaskFile};
 use crate::image::{Mask, Region, Scan, Volume};
 use crate::phantom::{self, Chest, Subject};
+use crate::stages::verbs::replicate::substitute;
 use crate::store::{Digest, Fingerprint, Hash, Matters, Store};
 
 pub struct Volumes<'a> {

@@ -5,23 +5,24 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::extraction::{self, Deferred, Extraction};
+use super::memory;
 use super::regions::{Made, Pick};
-use super::replicate::Repeat;
 use super::volumes::Volumes;
-use super::{Picture, Stage, Work, memory, stored_regions};
 use crate::cohort::{Cohort, FailedCases};
 use crate::engine::{Definition, Engine, Failure, Mode, Probe, Reservation, StageId, State, Task};
 use crate::formats;
 use crate::image::Region;
+use crate::stages::verbs::replicate::Repeat;
+use crate::stages::{Picture, Stage, Work, stored_regions};
 use crate::store::{Fingerprint, Hash};
 use crate::table::Table;
 
 pub struct CaseRun<'a> {
-    pub(super) engine: &'a Engine<'a>,
-    pub(super) volumes: Volumes<'a>,
+    pub(in crate::stages) engine: &'a Engine<'a>,
+    pub(in crate::stages) volumes: Volumes<'a>,
     /// Extractions wait for the end of the case, so that they can share their filters.
-    pub(super) deferred: Vec<Deferred>,
-    pub(super) outcome: CaseOutcome,
+    pub(in crate::stages) deferred: Vec<Deferred>,
+    pub(in crate::stages) outcome: CaseOutcome,
     stages: &'a [Stage],
     stage: StageId,
     /// While `stage` measures the case again: the replicate's number, and the stage that it redoes.
@@ -108,7 +109,7 @@ impl<'a> CaseRun<'a> {
     }
 
     /// Waits until there is room for this many bytes for each voxel of the scan.
-    pub(super) fn reserve_by_voxel(&mut self, bytes: u64) {
+    pub(in crate::stages) fn reserve_by_voxel(&mut self, bytes: u64) {
         if self.is_alone() {
             return;
         }
@@ -119,7 +120,7 @@ impl<'a> CaseRun<'a> {
     }
 
     /// Waits until there is room for extractions that share a preparation.
-    pub(super) fn reserve_to_extract(
+    pub(in crate::stages) fn reserve_to_extract(
         &mut self,
         extractions: &[&Extraction],
     ) -> Result<(), Failure> {
@@ -141,7 +142,7 @@ impl<'a> CaseRun<'a> {
         rayon::current_num_threads().min(self.cohort.sheet.ids().len()) == 1
     }
 
-    pub(super) fn task(&self, definition: &Arc<Definition>) -> Task {
+    pub(in crate::stages) fn task(&self, definition: &Arc<Definition>) -> Task {
         let task = Task::new(self.stage, definition).case(&self.outcome.id);
         match (self.replicate, self.redone) {
             (Some(number), Some(stage)) => {
@@ -153,7 +154,7 @@ impl<'a> CaseRun<'a> {
     }
 
     /// One of several tasks of a stage, which may measure a perturbed scan.
-    pub(super) fn part_task(
+    pub(in crate::stages) fn part_task(
         &self,
         definition: &Arc<Definition>,
         part: &Arc<str>,
@@ -171,20 +172,20 @@ impl<'a> CaseRun<'a> {
     }
 
     /// Gives the stage the outputs of an earlier one.
-    pub(super) fn give_as_in(&mut self, stage: StageId) {
+    pub(in crate::stages) fn give_as_in(&mut self, stage: StageId) {
         extraction::finish(self);
         self.outcome.outputs[stage.0].clone().into_iter().for_each(|state| _ = self.give(state));
     }
 
     /// The tasks of `work` are named after this replicate.
-    pub(super) fn as_replicate(&mut self, number: usize, work: impl FnOnce(&mut Self)) {
+    pub(in crate::stages) fn as_replicate(&mut self, number: usize, work: impl FnOnce(&mut Self)) {
         self.replicate = Some(number);
         work(self);
         self.replicate = None;
     }
 
     /// Takes other files through earlier stages, and gives this stage the outputs of the last.
-    pub(super) fn repeat(&mut self, repeat: &Repeat) {
+    pub(in crate::stages) fn repeat(&mut self, repeat: &Repeat) {
         extraction::finish(self);
         let (stages, first) = (self.stages, self.outcome.outputs.clone());
         self.volumes.substitute(&repeat.instead);
@@ -205,12 +206,12 @@ impl<'a> CaseRun<'a> {
         }
     }
 
-    pub(super) fn is_repeat(&self) -> bool {
+    pub(in crate::stages) fn is_repeat(&self) -> bool {
         self.redone.is_some()
     }
 
     /// Gives the stage its next output, and returns where that is kept.
-    pub(super) fn give(&mut self, state: State) -> (StageId, usize) {
+    pub(in crate::stages) fn give(&mut self, state: State) -> (StageId, usize) {
         let stage = self.redone.unwrap_or(self.stage);
         let outputs = &mut self.outcome.outputs[stage.0];
         outputs.push(state);
@@ -218,7 +219,7 @@ impl<'a> CaseRun<'a> {
     }
 
     /// Resolves a task that makes a set of regions.
-    pub(super) fn give_regions(
+    pub(in crate::stages) fn give_regions(
         &mut self,
         task: Task,
         compute: impl FnOnce(&mut Self) -> Result<Made, Failure>,
@@ -248,12 +249,12 @@ impl<'a> CaseRun<'a> {
     }
 
     /// The output that holds the set which `pick` picks from.
-    pub(super) fn state_of(&self, pick: &Pick) -> State {
+    pub(in crate::stages) fn state_of(&self, pick: &Pick) -> State {
         self.outcome.outputs[pick.stage.0][0]
     }
 
     /// The whole set which `pick` picks from.
-    pub(super) fn region_set(&mut self, pick: &Pick) -> Result<Arc<[Region]>, Failure> {
+    pub(in crate::stages) fn region_set(&mut self, pick: &Pick) -> Result<Arc<[Region]>, Failure> {
         let state = self.state_of(pick);
         let State::Ready(hash) = state else { return Err(Failure::Interrupted) };
         if !self.regions.contains_key(&hash) {

@@ -6,11 +6,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::quality::Evidence;
-use super::{CohortRun, Gives, Labels, Link, Outputs, Reference};
 use crate::anatomy::quality::cut_off_area;
 use crate::engine::{Definition, Failure, StageId};
 use crate::image::{Grid, Region, Span};
 use crate::spelling;
+use crate::stages::{CohortRun, Gives, Labels, Link, Outputs, Reference};
 use crate::table::Table;
 use crate::yaml::Fault;
 
