@@ -9,9 +9,10 @@ Times are of a processor, which other work on the machine disturbs less than the
 import argparse
 import random
 import shutil
+from functools import partial
 from pathlib import Path
 
-from peers import PLEURA, WORK, cost, run_parts
+from peers import PLEURA, WORK, cost, least, run_parts
 from scale import write_cohort
 
 COMMANDS = {
@@ -114,8 +115,11 @@ def tables(options: argparse.Namespace) -> None:
         ).processor
 
     for name in options.only or jobs:
-        pairs = [[seconds(shape, *jobs[name]) for shape in pair] for pair in SHAPES.values()]
-        cells = (f"{small:.2f} | {large:.2f} | {large / small:.1f}" for small, large in pairs)
+        pairs = [
+            [least(partial(seconds, shape, *jobs[name]), 3) for shape in pair]
+            for pair in SHAPES.values()
+        ]
+        cells = (f"{small:.3f} | {large:.3f} | {large / small:.1f}" for small, large in pairs)
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
 
 

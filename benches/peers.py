@@ -10,7 +10,6 @@ import argparse
 import gzip
 import os
 import random
-import re
 import shutil
 import struct
 import subprocess
@@ -91,19 +90,20 @@ def cost(*command: object, folder: Path = ROOT) -> Cost:
     return Cost(seconds, usage.ru_maxrss * 1024 / 1e9, usage.ru_utime + usage.ru_stime)
 
 
+def least(measure: Callable[[], float], repeat: int) -> float:
+    """Of at least `repeat` times, and as many as fill half a second, since short ones are rough."""
+    times: list[float] = []
+    while len(times) < repeat or sum(times) < 0.5:
+        times.append(measure())
+    return min(times)
+
+
 def pictologics(
     options: argparse.Namespace, files: tuple[Path, Path], workload: str, width: float = 25.0
 ) -> float:
-    # The peer's script has no option for the bin width.
-    script = (
-        f"import sys; sys.path.insert(0, {str(SHARED / 'peers')!r}); import radiomics; "
-        f"radiomics.BIN_WIDTH = {float(width)}; radiomics.main()"
-    )
-    command = [options.peers / "pictologics/bin/python", "-B", "-c", script, "pictologics"]
-    command += [*files, workload, WORK / "peer.csv", "--threads", options.threads]
-    command += ["--repeat", options.repeat + 1]
-    printed = subprocess.check_output(list(map(str, command)), text=True)
-    return float(re.findall(r"([\d.]+) s wall", printed)[0])
+    python, script = options.peers / "pictologics/bin/python", ROOT / "benches/warm_call.py"
+    command = [python, "-B", script, *files, workload, width, options.threads, options.repeat]
+    return float(subprocess.check_output(list(map(str, command))))
 
 
 def extraction(options: argparse.Namespace) -> None:

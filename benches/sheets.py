@@ -2,9 +2,9 @@
 
     python3 benches/sheets.py [WORD ...]
 
-Needs pandas, pyarrow and openpyxl. Words pick inputs by name. Each time on the clock is the fastest
-of --repeat reads from the page cache, from the file to columns of numbers, and each processor time
-is their mean. pandas' C engine is timed as it comes, although only its `round_trip` setting reads
+Needs pandas, pyarrow and openpyxl. Words pick inputs by name. Each time is the fastest of --repeat
+reads from the page cache, from the file to columns of numbers in the order of the ids.
+pandas' C engine is timed as it comes, although only its `round_trip` setting reads
 every number exactly, as the others do.
 """
 
@@ -15,13 +15,13 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from peers import WORK
-from timers import Times, build_timer, ratios, run_timer, times_of
+from timers import build_timer, run_timer, times_of
 
-numpy, pandas, arrow, csv, parquet = map(
-    import_module, ["numpy", "pandas", "pyarrow", "pyarrow.csv", "pyarrow.parquet"]
-)
+numpy, pandas, arrow = map(import_module, ["numpy", "pandas", "pyarrow"])
+compute, csv, parquet = (import_module(f"pyarrow.{name}") for name in ["compute", "csv", "parquet"])
 
 THREADS = 2
 SHAPES = [(530, 8_840), (10_000, 2_000), (500_000, 20)]
@@ -48,16 +48,28 @@ def main() -> None:
     timer, repeat = arguments.timer or build_timer("sheets"), arguments.repeat
     os.environ["RAYON_NUM_THREADS"] = str(THREADS)
     arrow.set_cpu_count(THREADS)
-    print("| Input | pleura, ms | Peer | Peer, ms | Ratio | Ratio of processor time |")
+    print("| Input | pleura, ms | Peer | Peer, ms | Ratio | Ratio if the peer only reads |")
     print("|---|---|---|---|---|---|")
     for kind, rows, columns in INPUTS:
         path = WORK / f"sheets/{rows}x{columns}.{kind}"
         if not arguments.words or any(word in path.name for word in arguments.words):
             ours = pleura(timer, path, write(path, rows, columns), repeat)
             for peer, read in PEERS[kind].items():
-                theirs = times_of(partial(read, path), repeat)
-                times = f"{ours[0] * 1e3:.0f} | {peer} | {theirs[0] * 1e3:.0f}"
-                print(f"| {path.name} | {times} | {ratios(ours, theirs)} |", flush=True)
+                jobs = [partial(read_cases, read, path), partial(read, path)]
+                theirs, bare = (times_of(job, repeat)[0] for job in jobs)
+                times = f"{ours * 1e3:.0f} | {peer} | {theirs * 1e3:.0f}"
+                ratios = f"{theirs / ours:.1f} | {bare / ours:.1f}"
+                print(f"| {path.name} | {times} | {ratios} |", flush=True)
+
+
+def read_cases(read: Callable[[Path], Any], path: Path) -> None:
+    """What pleura does with every sheet: its rows are sorted by id, and no id may come twice."""
+    table = read(path)
+    if isinstance(table, arrow.Table):
+        ids = table.sort_by("id")["id"]
+    else:
+        ids = arrow.array(table.sort_values("id")["id"])
+    assert not compute.any(compute.equal(ids[1:], ids[:-1])).as_py()
 
 
 def write(path: Path, rows: int, columns: int) -> float:
@@ -76,11 +88,11 @@ def write(path: Path, rows: int, columns: int) -> float:
     return float(values.sum())
 
 
-def pleura(timer: Path, path: Path, total: float, repeat: int) -> Times:
-    printed, spent = run_timer([timer, *[path] * repeat])
+def pleura(timer: Path, path: Path, total: float, repeat: int) -> float:
+    printed, _ = run_timer([timer, *[path] * repeat])
     runs = [[float(word) for word in line.split()] for line in printed.splitlines()]
     assert all(math.isclose(found, total, rel_tol=1e-9) for _, found in runs)
-    return min(seconds for seconds, _ in runs), spent / repeat
+    return min(seconds for seconds, _ in runs)
 
 
 if __name__ == "__main__":

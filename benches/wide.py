@@ -20,6 +20,7 @@ from peers import (
     TUMOUR,
     WORK,
     cost,
+    least,
     pictologics,
     run_parts,
     write_cube,
@@ -64,12 +65,13 @@ MODEL = """\
 
 def fastest(options: argparse.Namespace, *arguments: object, folder: Path = FOLDER) -> float:
     """Of pleura, with nothing cached."""
-    times = []
-    for _ in range(options.repeat):
+
+    def seconds() -> float:
         for made in ("cache", "results"):
             shutil.rmtree(folder / made, ignore_errors=True)
-        times.append(cost(PLEURA, *arguments, "--threads", options.threads, folder=folder).seconds)
-    return min(times)
+        return cost(PLEURA, *arguments, "--threads", options.threads, folder=folder).seconds
+
+    return least(seconds, options.repeat)
 
 
 def inputs(options: argparse.Namespace) -> None:
@@ -87,7 +89,7 @@ def inputs(options: argparse.Namespace) -> None:
         (FOLDER / "params.yaml").write_text(settings)
         ours = fastest(options, "extract", *files, "--params", "params.yaml")
         peer = pictologics(options, files, workload, width)
-        print(f"| {name} | {peer:.3f} | {ours:.3f} | {peer / ours:.1f}x |", flush=True)
+        print(f"| {name} | {peer:.4f} | {ours:.4f} | {peer / ours:.1f}x |", flush=True)
 
 
 def sharing(options: argparse.Namespace) -> None:

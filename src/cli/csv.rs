@@ -1,5 +1,6 @@
 //! Tables as CSV on standard output and among the results.
 
+use std::borrow::Cow;
 use std::io;
 
 use crate::store::Digest;
@@ -27,11 +28,13 @@ pub fn files<'a>(run: &'a Run) -> impl Iterator<Item = ResultFile<'a>> {
 }
 
 pub fn write(table: &Table, out: impl io::Write) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    let mut write = |cells: Vec<String>| {
-        writer.write_record(cells).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
+    let mut write = |cells: Vec<Cow<str>>| {
+        writer.write_record(cells.iter().map(|cell| cell.as_bytes())).map_err(|error| {
+            match error.into_kind() {
+                csv::ErrorKind::Io(error) => error,
+                other => io::Error::other(format!("{other:?}")),
+            }
         })
     };
     write(table.columns().map(|(name, _)| inert(name)).collect())?;
@@ -41,16 +44,16 @@ pub fn write(table: &Table, out: impl io::Write) -> io::Result<()> {
     writer.flush()
 }
 
-fn cell(column: &Column, row: usize) -> String {
+fn cell(column: &Column, row: usize) -> Cow<'_, str> {
     match column {
         Column::Text(values) => inert(&values[row]),
-        numbers => numbers.text(row),
+        numbers => numbers.text(row).into(),
     }
 }
 
 /// Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text.
-fn inert(text: &str) -> String {
+fn inert(text: &str) -> Cow<'_, str> {
     let formula =
         text.len() > 1 && text.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
-    if formula { format!("'{text}") } else { text.to_owned() }
+    if formula { format!("'{text}").into() } else { text.into() }
 }

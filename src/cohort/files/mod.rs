@@ -1,6 +1,7 @@
 //! From a file to a sheet. The format follows from the content, never from the name.
 
 mod delimited;
+mod faults;
 mod parquet;
 mod source;
 mod split;
@@ -9,13 +10,12 @@ mod workbook;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::column::{Cells, SheetColumn};
+use super::key;
 use super::row::{Across, Row};
-use super::sheet::{Sheet, numbered};
-use super::{is_missing, key};
+use super::sheet::Sheet;
 use crate::spelling;
 use source::Source;
 
@@ -104,6 +104,23 @@ fn header_at(rows: &[Row], id: &str) -> Option<usize> {
     Some(first + rows[first + 1..].iter().take_while(|row| is_id(&row.cell(at))).count())
 }
 
+/// The ids of the rows from `first` on, in order, and the position of each row.
+fn sorted_by_id(rows: &[Row], first: usize, id_at: usize) -> (Vec<Arc<str>>, Vec<u32>) {
+    // Most comparisons end at these bytes, and never follow the pointer.
+    let start = |id: &str| {
+        let mut bytes = [0; 16];
+        bytes.iter_mut().zip(id.bytes()).for_each(|(slot, byte)| *slot = byte);
+        u128::from_be_bytes(bytes)
+    };
+    let keyed = (first..rows.len()).into_par_iter().map(|row| {
+        let id = Arc::<str>::from(rows[row].cell(id_at));
+        (start(&id), id, row as u32)
+    });
+    let mut keyed: Vec<_> = keyed.collect();
+    keyed.par_sort();
+    keyed.into_iter().map(|(_, id, row)| (id, row)).unzip()
+}
+
 impl Content {
     fn into_sheet(mut self, id_column: &str) -> Result<Sheet, String> {
         let (name, id) = (&self.name, key(id_column));
@@ -126,14 +143,11 @@ impl Content {
         }
         let cells = body.len().saturating_mul(header.filled());
         check_size(cells, 0).map_err(|cause| format!("cannot read {name}: {cause}"))?;
-        let ids = body.par_iter().map(|row| Arc::<str>::from(row.cell(id_at)));
-        let mut sorted: Vec<_> = ids.zip(at as u32 + 1..all.len() as u32).collect();
-        sorted.par_sort();
-        let (ids, order): (Vec<_>, Vec<_>) = sorted.into_iter().unzip();
-        let rows = order.iter().map(|&row| &all[row as usize]);
-        self.check(ids.iter().map(|id| &**id).zip(rows.clone()), header, id_at)?;
+        let (ids, order) = sorted_by_id(&all, at + 1, id_at);
+        let rows = Vec::from_iter(order.iter().map(|&row| &all[row as usize]));
+        self.check(&ids, &rows, header, id_at)?;
 
-        let lines = Vec::from_iter(rows.map(|row| row.line));
+        let lines = Vec::from_iter(rows.iter().map(|row| row.line));
         let (order, exact) = (Arc::<[u32]>::from(order), self.separator.is_none());
         let mut in_rows = header.cells().enumerate().map(|(at, name)| {
             SheetColumn::view(
@@ -156,54 +170,6 @@ impl Content {
 
     fn unit(&self) -> &'static str {
         if self.separator.is_some() { "line" } else { "row" }
-    }
-
-    /// `body` is sorted by id.
-    fn check<'a>(
-        &self,
-        body: impl Iterator<Item = (&'a str, &'a Row)>,
-        header: &Row,
-        id_at: usize,
-    ) -> Result<(), String> {
-        let (mut faults, mut sound) = (IndexMap::<_, Vec<_>>::new(), Vec::new());
-        for (id, row) in body {
-            match self.fault_of(id, row, header, id_at) {
-                Some(fault) => faults.entry(fault).or_default().push(row.line),
-                None => sound.push((id, row.line)),
-            }
-        }
-        for same in sound.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
-            let fault = format!(
-                "the same id `{}`: give each case its own, and name their patient in a column `patient`",
-                same[0].0
-            );
-            faults.insert(fault, same.iter().map(|&(_, line)| line).collect());
-        }
-        faults.sort_by_cached_key(|_, lines| lines.iter().min().copied());
-        let messages = faults.into_iter().map(|(fault, lines)| {
-            let has = if lines.len() == 1 { "has" } else { "have" };
-            format!("{} of {} {has} {fault}", numbered(self.unit(), lines), self.name)
-        });
-        let messages: Vec<_> = messages.collect();
-        if messages.is_empty() { Ok(()) } else { Err(messages.join("\n")) }
-    }
-
-    /// What the row has that it should not.
-    fn fault_of(&self, id: &str, row: &Row, header: &Row, id_at: usize) -> Option<String> {
-        if let Some(fault) =
-            self.separator.and_then(|separator| delimited::fault_of(row, header, separator))
-        {
-            return Some(fault);
-        }
-        let fault = match id {
-            id if is_missing(id) || super::cells::is_error(id) => {
-                "no id: give one, or remove what is not a case"
-            }
-            id if id.contains(char::is_control) => "a line break or a tab in the id: remove it",
-            id if id == header.cell(id_at) => "the header again: remove it",
-            _ => return None,
-        };
-        Some(fault.to_owned())
     }
 }
 
