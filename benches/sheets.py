@@ -55,8 +55,8 @@ def main() -> None:
         if not arguments.words or any(word in path.name for word in arguments.words):
             ours = pleura(timer, path, write(path, rows, columns), repeat)
             for peer, read in PEERS[kind].items():
-                jobs = [partial(read_cases, read, path), partial(read, path)]
-                theirs, bare = (times_of(job, repeat)[0] for job in jobs)
+                theirs = times_of(partial(read_cases, read, path), repeat)[0]
+                bare = times_of(partial(read, path), repeat)[0]
                 times = f"{ours * 1e3:.0f} | {peer} | {theirs * 1e3:.0f}"
                 ratios = f"{theirs / ours:.1f} | {bare / ours:.1f}"
                 print(f"| {path.name} | {times} | {ratios} |", flush=True)

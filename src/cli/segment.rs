@@ -11,7 +11,7 @@ use crate::store::{self, Durability};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A NIfTI file, or a folder with a DICOM series
+    /// A NIfTI, NRRD or MetaImage file, or a DICOM series: its folder, or one of its files
     image: PathBuf,
     /// What to find
     #[arg(long, required_unless_present = "params")]

@@ -87,9 +87,14 @@ impl Correlations {
             rows
         };
         let mut matrix: Vec<Vec<f64>> = self.bands().flat_map_iter(rows_of).collect();
-        for row in BAND..matrix.len() {
-            let (above, own) = matrix.split_at_mut(row);
-            own[0].iter_mut().zip(above).for_each(|(value, other)| *value = other[row]);
+        // Square by square, since a whole column does not fit the processor's cache.
+        for first in (BAND..matrix.len()).step_by(BAND) {
+            let (above, below) = matrix.split_at_mut(first);
+            for (left, others) in (0..).step_by(BAND).zip(above.chunks(BAND)) {
+                for (row, own) in (first..first + BAND).zip(below.iter_mut()) {
+                    own[left..].iter_mut().zip(others).for_each(|(to, other)| *to = other[row]);
+                }
+            }
         }
         matrix
     }

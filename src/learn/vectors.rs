@@ -108,7 +108,14 @@ pub fn spread(values: &[f64], places: &[usize], length: usize) -> Vec<f64> {
 /// Rows from columns, or columns from rows.
 pub fn transpose(vectors: &[impl AsRef<[f64]>]) -> Vec<Vec<f64>> {
     let length = vectors.first().map_or(0, |vector| vector.as_ref().len());
-    (0..length).map(|at| vectors.iter().map(|vector| vector.as_ref()[at]).collect()).collect()
+    let mut turned = Vec::from_iter((0..length).map(|_| Vec::with_capacity(vectors.len())));
+    // So few vectors are read across that their cache lines last until the next row.
+    for tile in vectors.chunks(64) {
+        for (at, row) in turned.iter_mut().enumerate() {
+            row.extend(tile.iter().map(|vector| vector.as_ref()[at]));
+        }
+    }
+    turned
 }
 
 #[inline(always)]

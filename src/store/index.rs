@@ -29,7 +29,8 @@ pub(super) struct Index {
     /// The stamp of each folder, then sorted names with their answers. Empty if there is no file.
     content: Vec<u8>,
     folders: Vec<Folder>,
-    asked: Mutex<Vec<Name>>,
+    /// An entry that this run wrote comes without its answer.
+    asked: Mutex<Vec<(Name, Option<Answer>)>>,
     missed: AtomicUsize,
 }
 
@@ -65,7 +66,7 @@ impl Store {
         let name = name(kind, hash);
         let known = self.stamp(index, &name).and_then(|stamp| index.find(&name, stamp));
         let answer = known.or_else(|| ask().inspect(|_| _ = index.missed.fetch_add(1, Relaxed)))?;
-        lock(&index.asked).push(name);
+        lock(&index.asked).push((name, Some(answer)));
         Some(answer)
     }
 
@@ -83,7 +84,7 @@ impl Store {
             let name = name(kind, hash);
             index.folders[folder(&name)].is_touched.store(true, Relaxed);
             index.missed.fetch_add(1, Relaxed);
-            lock(&index.asked).push(name);
+            lock(&index.asked).push((name, None));
         }
     }
 
@@ -103,9 +104,10 @@ impl Store {
         if names.len() < FEWEST || missed.into_inner() * STALE < names.len() {
             return;
         }
-        names.sort_unstable();
-        names.dedup();
-        // Each answer must be younger than its folder's stamp, so all are asked for again.
+        names.par_sort_unstable();
+        names.dedup_by_key(|(name, _)| *name);
+        // Each entry must be seen after its folder's stamp. A record that is still there holds what
+        // it did, and is not read again.
         let mut content = content;
         let touched = folders.iter().map(|folder| folder.is_touched.load(Relaxed));
         let old_stamps = content.as_chunks_mut::<OUT_LEN>().0.iter_mut().zip(touched);
@@ -113,9 +115,12 @@ impl Store {
         let folders = (0..FOLDERS).map(|_| Folder::default()).collect();
         let (asked, missed) = Default::default();
         let store = Self { index: Some(Index { key, content, folders, asked, missed }), ..self };
-        let answer = |name: &Name| match entry(name) {
-            (Kind::Record, key) => store.recall(key).map(<Answer>::from),
-            (_, hash) => store.length(hash).map(of_length),
+        let answer = |(name, known): &(Name, Option<Answer>)| match (entry(name), known) {
+            ((Kind::Record, key), None) => store.recall(key).map(<Answer>::from),
+            ((kind @ Kind::Record, key), _) => {
+                store.answer((kind, key), || known.filter(|_| store.path(kind, key).is_file()))
+            }
+            ((_, hash), _) => store.length(hash).map(of_length),
         };
         let answers: Vec<_> = names.par_iter().map(answer).collect();
 
@@ -123,7 +128,7 @@ impl Store {
         let stamps =
             folders.map(|it| it.stamp.get().copied().flatten().map_or([0; OUT_LEN], Hash::into));
         let mut bytes = Vec::from_iter(stamps).into_flattened();
-        for (name, answer) in names.iter().zip(answers) {
+        for ((name, _), answer) in names.iter().zip(answers) {
             bytes.extend(answer.iter().flat_map(|answer| name.iter().chain(answer)));
         }
         bytes.extend(*blake3::keyed_hash(key.as_bytes(), &bytes).as_bytes());

@@ -10,7 +10,7 @@ mod weights;
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 pub use grids::TooLarge;
@@ -124,7 +124,9 @@ impl Resampling {
         slices.for_each_init(Buffers::default, |buffers, (z, slice)| {
             window.slice(z, across, buffers, &mut |y, row| {
                 let to = &mut slice[y * width..][bounds.along(0)];
-                to.iter_mut().zip(row).for_each(|(to, &value)| *to = convert(value));
+                dispatch!(window.simd, _ => for (to, &value) in to.iter_mut().zip(row) {
+                    *to = convert(value);
+                });
             });
         });
         Volume::new(self.grid, values)

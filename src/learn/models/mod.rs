@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::training::varying_columns;
 use super::tree::Ensemble;
+use super::vectors::transpose;
 use super::{Error, Outcome, Rows, Training, Trial};
 
 /// So many cases are scored together.
@@ -43,6 +44,8 @@ impl Model {
         let width = base_rate.len();
         let predictor = if features.is_empty() {
             Predictor::BaseRate(base_rate)
+        } else if features.len() == training.rows().names.len() {
+            self.fit_predictor(&training, seed)?
         } else {
             let rows = Rows::from_columns(training.rows().ids.clone(), features.clone(), &columns);
             self.fit_predictor(&training.with_rows(rows)?, seed)?
@@ -56,15 +59,15 @@ impl FittedModel {
     pub fn score(&self, rows: &Rows) -> Result<Array2<f64>, Error> {
         let columns = rows.complete_columns(&self.features, self.predictor.name())?;
         let scorer = self.predictor.scorer(columns.len());
-        let score = |batch: Vec<usize>| {
-            let case = |&row: &usize| columns.iter().map(|column| column[row]).collect();
-            let cases: Vec<Vec<f64>> = batch.iter().map(case).collect();
+        let count = rows.ids.len();
+        let score = |first: usize| {
+            let batch = first..count.min(first + BATCH);
+            let mut cases = transpose(&Vec::from_iter(columns.iter().map(|it| &it[batch.clone()])));
+            cases.resize(batch.len(), Vec::new());
             scorer(&cases.iter().map(Vec::as_slice).collect::<Vec<_>>())
         };
-        let scores =
-            (0..rows.ids.len()).into_par_iter().chunks(BATCH).flat_map_iter(score).collect();
-        Ok(Array2::from_shape_vec((rows.ids.len(), self.width), scores)
-            .expect("scores of one form"))
+        let scores = (0..count).into_par_iter().step_by(BATCH).flat_map_iter(score).collect();
+        Ok(Array2::from_shape_vec((count, self.width), scores).expect("scores of one form"))
     }
 
     /// The table of a linear, logistic or Cox model. Other models, and the base rate, have none.

@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use faer::{Mat, Side};
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, Mat, MatRef, Par, Side};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, FitStep, Transform, varying_columns, verdict};
 use crate::bounded::{Count, Probability};
-use crate::learn::vectors::{add_scaled, combine, dot, gram, largest_size, transpose};
+use crate::learn::vectors::{add_scaled, dot, largest_size};
 use crate::learn::{Error, Mark, Rows, Training};
 use crate::stats::Moments;
 
@@ -43,7 +44,7 @@ pub(super) struct Components {
 }
 
 impl FitStep for Pca {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     type Fitted = Components;
 
     fn fit(&self, training: &Training, context: &mut Context) -> Result<Components, Error> {
@@ -58,28 +59,23 @@ impl FitStep for Pca {
             return Err(Error::Method { method: "pca", cause });
         }
         let means: Vec<f64> = columns.iter().map(|column| Moments::of(column).mean).collect();
-        let centre = |(column, mean): (&&[f64], &f64)| column.iter().map(|it| it - mean).collect();
-        let mut vectors: Vec<Vec<f64>> = columns.par_iter().zip(&means).map(centre).collect();
-        let largest = vectors.iter().map(|it| dot(it, it)).fold(0.0, f64::max);
+        let centred =
+            Mat::from_fn(training.cases(), names.len(), |row, at| columns[at][row] - means[at]);
+        let squares = Vec::from_iter(centred.col_iter().map(|column| column.squared_norm_l2()));
+        let total: f64 = squares.iter().sum();
         // The products between cases have the same eigenvalues as those between features.
         let is_wide = names.len() > training.cases();
-        if is_wide {
-            vectors = transpose(&vectors);
-        }
-        let (shares, eigenvectors) = decompose(&gram(&vectors))?;
+        let vectors = if is_wide { centred.as_ref() } else { centred.transpose() };
+        let (shares, eigenvectors) = decompose(vectors, total)?;
         let count = self.count(&shares, context);
-        if names.len() > 2 && largest > 0.5 * vectors.iter().map(|it| dot(it, it)).sum::<f64>() {
+        if names.len() > 2 && largest_size(&squares) > 0.5 * total {
             let note = "one feature has most of the variance: put `standardize` before `pca`";
             context.trace.notes.push(note.to_owned());
         }
-        let axis = |(index, eigenvector): (usize, &Vec<f64>)| {
-            let loadings = match is_wide {
-                true => combine(names.len(), vectors.iter().map(Vec::as_slice), eigenvector),
-                false => eigenvector.clone(),
-            };
-            (name(index), oriented(loadings))
-        };
-        let axes = eigenvectors[..count].par_iter().enumerate().map(axis).collect();
+        let kept = eigenvectors.reverse_cols().subcols(0, count).to_owned();
+        let loadings = if is_wide { centred.transpose() * kept } else { kept };
+        let axis = |index| (name(index), oriented(loadings.col_as_slice(index).to_vec()));
+        let axes = (0..count).map(axis).collect();
         context.weights.clear();
         Ok(Components { inputs: names.into_iter().cloned().collect(), means, axes })
     }
@@ -116,16 +112,28 @@ fn name(index: usize) -> String {
     format!("PC{}", index + 1)
 }
 
-/// The falling shares of the trace that a matrix's eigenvalues have, and their eigenvectors.
-fn decompose(lower: &[Vec<f64>]) -> Result<(Vec<f64>, Vec<Vec<f64>>), Error> {
-    let size = lower.len();
-    let trace: f64 = (0..size).map(|index| lower[index][index]).sum();
-    let matrix = Mat::from_fn(size, size, |a, b| lower[a.max(b)][a.min(b)] / trace);
+/// Of the products between the rows of `vectors`, whose squares sum to `total`: the falling shares
+/// that the eigenvalues have, and the eigenvectors in rising order.
+fn decompose(vectors: MatRef<f64>, total: f64) -> Result<(Vec<f64>, Mat<f64>), Error> {
+    use BlockStructure::{Rectangular, TriangularLower};
+    let (size, turned) = (vectors.nrows(), vectors.transpose());
+    let mut matrix = Mat::zeros(size, size);
+    matmul(
+        &mut matrix,
+        TriangularLower,
+        Accum::Replace,
+        vectors,
+        Rectangular,
+        turned,
+        Rectangular,
+        total.recip(),
+        Par::Seq,
+    );
     let failure = Error::NoConvergence { method: "pca", remedy: "put `standardize` before it" };
     let eigen = matrix.self_adjoint_eigen(Side::Lower).map_err(|_| failure)?;
-    let pair = |index: usize| (eigen.S()[index], eigen.U().col(index).iter().copied().collect());
     let least = LEAST_SHARE * eigen.S()[size - 1];
-    Ok((0..size).rev().map(pair).take_while(|&(share, _)| share > least).unzip())
+    let shares = (0..size).rev().map(|index| eigen.S()[index]).take_while(|&share| share > least);
+    Ok((shares.collect(), eigen.U().to_owned()))
 }
 
 /// Of unit length, with the first of the largest values positive.

@@ -52,7 +52,9 @@ impl CaseOutcome {
     /// Whether a scan or mask is no longer what the case was run on.
     pub fn has_changed(&self) -> bool {
         self.files.iter().any(|(path, fingerprint)| {
-            !formats::files_of(path).is_ok_and(|files| fingerprint.holds(&files).unwrap_or(false))
+            let holds = |files: &[PathBuf]| fingerprint.holds(files).unwrap_or(false);
+            let holds_alone = formats::seems_alone(path) && holds(std::slice::from_ref(path));
+            !holds_alone && !formats::files_of(path).is_ok_and(|files| holds(&files))
         })
     }
 }

@@ -146,8 +146,10 @@ impl Labels {
     /// Such as "1 = right, 2 = left".
     pub fn legend(&self) -> String {
         let name = |at: usize| self.names.get(at).map_or("the region", String::as_str);
-        let entry =
-            |(at, value): (usize, &Option<f64>)| format!("{} = {}", value.unwrap_or(1.0), name(at));
+        let entry = |(at, value): (usize, &Option<f64>)| match value.unwrap_or(1.0).to_string() {
+            value if value == name(at) => value,
+            value => format!("{value} = {}", name(at)),
+        };
         Vec::from_iter(self.values.iter().enumerate().map(entry)).join(", ")
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::json;
 
 use super::Select;
-use crate::cohort::{Names, Sheet, label};
+use crate::cohort::{Names, Sheet, is_field, label};
 use crate::learn::Step;
 use crate::learn::steps::Combat;
 use crate::spelling;
@@ -165,6 +165,13 @@ fn checked_combat(
         .try_for_each(|pattern| known.find(&located(pattern, step.place)).map(drop))?;
     let batches = label_column(sheet, step, &combat.batch)?;
     let batches = Vec::from_iter((0..batches.rows()).map(|row| batches.text(row)));
+    if batches.iter().all(String::is_empty) {
+        let fault = step.fault(format!("no case has a value for `{}`", combat.batch));
+        return Err(fault.hint(match is_field(&combat.batch) {
+            true => "only DICOM records it: put the batches in a column of the sheet",
+            false => "fill the column in",
+        }));
+    }
     let mut by_value = HashMap::new();
     for batch in &batches {
         let Ok(value) = batch.replace(',', ".").parse::<f64>() else { continue };
