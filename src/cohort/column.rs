@@ -46,6 +46,12 @@ impl Cells for StringRecord {
     }
 }
 
+impl Cells for Vec<Arc<str>> {
+    fn text(&self, row: usize) -> Cow<'_, str> {
+        cells::trimmed(&self[row]).into()
+    }
+}
+
 impl SheetColumn {
     /// A column that was worked out, rather than read.
     pub fn new(name: &str, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Self {

@@ -58,22 +58,33 @@ impl Decimal {
 }
 
 /// Nothing unless the text is all digits, and the number fits.
-#[inline]
+#[inline(always)]
 fn append(mut number: u64, text: &[u8]) -> Option<u64> {
-    const ONES: u64 = u64::MAX / 255;
+    const TENS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    let Some(&last) = text.last_chunk() else {
+        return text.iter().try_fold(number, |number, &byte| {
+            number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
+        });
+    };
     let (eights, rest) = text.as_chunks();
     for &eight in eights {
-        let mut digits = u64::from_le_bytes(eight) ^ (ONES * u64::from(b'0'));
-        ((digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xf0) == 0).then_some(())?;
-        // Neighbours join into numbers of two, four and eight digits.
-        digits = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-        digits = (digits * 100 + (digits >> 16)) & 0x0000_ffff_0000_ffff;
-        digits = (digits * 10_000 + (digits >> 32)) & 0xffff_ffff;
-        number = number.checked_mul(100_000_000)?.checked_add(digits)?;
+        number = number.checked_mul(TENS[8])?.checked_add(last_digits(eight, 8)?)?;
     }
-    rest.iter().try_fold(number, |number, &byte| {
-        number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
-    })
+    // No loop, since no branch could foresee its length.
+    number.checked_mul(TENS[rest.len()])?.checked_add(last_digits(last, rest.len())?)
+}
+
+/// The number that the last `count` of eight digits spell.
+#[inline]
+fn last_digits(eight: [u8; 8], count: usize) -> Option<u64> {
+    const ONES: u64 = u64::MAX / 255;
+    let mut digits = u64::from_le_bytes(eight) ^ (ONES * u64::from(b'0'));
+    ((digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xf0) == 0).then_some(())?;
+    digits &= !u64::MAX.unbounded_shr(8 * count as u32);
+    // Neighbours join into numbers of two, four and eight digits.
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((digits * 10_000 + (digits >> 32)) & 0xffff_ffff)
 }
 
 impl fmt::Display for Decimal {

@@ -14,7 +14,7 @@ use crate::yaml::{Fault, Located};
 /// Rows are sorted by id, so that their order in the file changes nothing.
 pub struct Sheet {
     name: String,
-    ids: Vec<Arc<str>>,
+    ids: Arc<Vec<Arc<str>>>,
     id_column: SheetColumn,
     /// The line of the file that each row came from.
     lines: Vec<usize>,
@@ -32,9 +32,10 @@ pub struct Sheet {
 impl Sheet {
     /// `name` is the sheet as messages call it. The ids are sorted.
     pub fn of_ids(name: &str, id_column: &str, ids: Vec<Arc<str>>) -> Self {
+        let (rows, ids) = ((0..ids.len() as u32).collect(), Arc::new(ids));
         Self {
             name: name.to_owned(),
-            id_column: SheetColumn::new(id_column, &ids),
+            id_column: SheetColumn::view(id_column, ids.clone(), rows, true),
             ids,
             lines: Vec::new(),
             unit: "line",
@@ -67,7 +68,7 @@ impl Sheet {
         if rows.len() == self.ids.len() {
             return;
         }
-        self.ids = rows.iter().map(|&row| self.ids[row].clone()).collect();
+        self.ids = Arc::new(rows.iter().map(|&row| self.ids[row].clone()).collect());
         self.lines = rows.iter().filter_map(|&row| self.lines.get(row).copied()).collect();
         SheetColumn::keep(self.columns.iter_mut().chain([&mut self.id_column]), rows);
         self.headers.iter_mut().for_each(|headers| headers.keep(rows));
@@ -80,7 +81,7 @@ impl Sheet {
             unit: self.unit,
             written: self.written.clone(),
             decimal_commas: self.decimal_commas.clone(),
-            ..Self::of_ids(&self.name, self.id_name(), self.ids.clone())
+            ..Self::of_ids(&self.name, self.id_name(), self.ids.to_vec())
         }
     }
 
@@ -117,7 +118,7 @@ impl Sheet {
         let known: HashMap<_, _> = self.ids.iter().map(|id| (cells::loosely(id), id)).collect();
         let near = absent.iter().filter_map(|id| known.get(&cells::loosely(id)));
         let hint = match spelling::list(near) {
-            near if near.is_empty() => format!("it has {}", spelling::list(&self.ids)),
+            near if near.is_empty() => format!("it has {}", spelling::list(self.ids())),
             near => format!("did you mean {near}? Ids are text, and must match exactly"),
         };
         Err(format!("{} has no case {}: {hint}", self.name, spelling::list(absent)))

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Read};
 use memchr::memchr;
 use rayon::prelude::*;
 
-use super::{Content, Row, Source, TITLE_ROWS, check_size, header_at, split};
+use super::{Content, Row, Rows, Source, TITLE_ROWS, check_size, header_at, split};
 use crate::spelling::counted;
 
 /// The last wins a tie.
@@ -23,7 +23,7 @@ pub fn read(source: &Source, name: &str, id: &str) -> Result<Content, String> {
             check_size(0, text.len())?;
             in_pieces(&mut text.as_bytes(), id, PIECE).unwrap_or_else(|| {
                 let separator = separator_of(&text, id);
-                (records(&with_line_feeds(&text), separator, |_| ()).collect(), separator)
+                (rows_of(records(&with_line_feeds(&text), separator)), separator)
             })
         }
     };
@@ -34,7 +34,7 @@ pub fn read(source: &Source, name: &str, id: &str) -> Result<Content, String> {
 fn separator_of(text: &str, id: &str) -> u8 {
     let merit = |&separator: &u8| {
         let mut first = Vec::new();
-        for row in records(text, separator, |_| ()).take(TITLE_ROWS) {
+        for row in records(text, separator).flat_map(|it| rows_of([it])).take(TITLE_ROWS) {
             if header_at(std::slice::from_ref(&row), id).is_some() {
                 return (true, row.cells().len());
             }
@@ -69,7 +69,7 @@ fn in_pieces(file: &mut (dyn BufRead + Send), id: &str, size: usize) -> Option<(
     let count = pieces.iter().map(|(_, (rows, _))| rows.len()).sum();
     let (mut all, mut above) = (Vec::with_capacity(count), 0);
     for (_, (mut rows, lines)) in pieces {
-        rows.iter_mut().for_each(|row| row.line += above);
+        rows.iter_mut().for_each(|row| row.line += above as u32);
         all.append(&mut rows);
         above += lines;
     }
@@ -80,7 +80,8 @@ fn in_pieces(file: &mut (dyn BufRead + Send), id: &str, size: usize) -> Option<(
 fn of_piece(piece: &str, separator: u8) -> Option<(Vec<Row>, usize)> {
     split::rows(piece, separator).or_else(|| {
         let (piece, mut open) = (with_line_feeds(piece), false);
-        let rows = records(&piece, separator, |it| open = it.as_slice().ends_with('\n')).collect();
+        let records = records(&piece, separator);
+        let rows = rows_of(records.inspect(|(_, it)| open = it.as_slice().ends_with('\n')));
         (!open).then(|| (rows, piece.matches('\n').count()))
     })
 }
@@ -92,33 +93,34 @@ fn with_line_feeds(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// The rows that hold anything. `inspect` sees every record before it is trimmed.
-fn records(
-    text: &str,
-    separator: u8,
-    mut inspect: impl FnMut(&csv::StringRecord),
-) -> impl Iterator<Item = Row> {
+/// Each record, untrimmed, with its line.
+fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, csv::StringRecord)> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
-    let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
-    let rows = std::iter::from_fn(move || {
-        // Text in memory, with rows of any length, gives the reader nothing to fail on.
-        reader.read_record(&mut record).ok()?.then_some(())?;
-        inspect(&record);
+    // Text in memory, with rows of any length, gives the reader nothing to fail on.
+    builder.from_reader(text.as_bytes()).into_records().map_while(|record| {
+        let record = record.ok()?;
         // The reader's position is that of any empty lines before the row.
         let at = record.position()?;
         let empty = text.as_bytes()[at.byte() as usize..].iter().take_while(|&&byte| byte == b'\n');
-        let line = at.line() as usize + empty.count();
-        Some(Row::new(line, &record))
-    });
-    rows.filter(|row| !row.is_empty())
+        Some((at.line() as usize + empty.count(), record))
+    })
+}
+
+/// Those that hold anything.
+fn rows_of(records: impl IntoIterator<Item = (usize, csv::StringRecord)>) -> Vec<Row> {
+    let mut rows = Rows::default();
+    for (line, record) in records {
+        rows.push(line, (0..record.len()).map(|at| &record[at]));
+    }
+    rows.filled()
 }
 
 /// What shows that a row was not split as its writer meant.
 pub fn fault_of(row: &Row, header: &Row, separator: u8) -> Option<String> {
     let wanted = header.filled();
     let is_row = |line: &str| line.split(char::from(separator)).count() >= wanted;
-    if row.has_line_break() && row.cells().any(|cell| cell.lines().skip(1).any(is_row)) {
+    if row.may_have_line_break() && row.cells().any(|cell| cell.lines().skip(1).any(is_row)) {
         return Some(
             "a quote that is not closed, and so takes in the rows below: remove or close it".into(),
         );
@@ -153,7 +155,7 @@ mod tests {
                 continue;
             };
             let text = with_line_feeds(&text);
-            let whole = Vec::from_iter(records(&text, b',', |_| ()).map(|row| plain(&row)));
+            let whole = Vec::from_iter(rows_of(records(&text, b',')).iter().map(plain));
             assert_eq!(Vec::from_iter(pieces.iter().map(plain)), whole, "{text:?}");
         }
     }

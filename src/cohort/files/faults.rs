@@ -28,8 +28,8 @@ impl Content {
         let (mut faults, mut sound) = (IndexMap::<_, Vec<_>>::new(), Vec::new());
         for (id, row) in ids.iter().zip(rows) {
             match self.fault_of(id, row, header, id_at) {
-                Some(fault) => faults.entry(fault).or_default().push(row.line),
-                None => sound.push((id, row.line)),
+                Some(fault) => faults.entry(fault).or_default().push(row.line as usize),
+                None => sound.push((id, row.line as usize)),
             }
         }
         for same in sound.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::column::{Cells, SheetColumn};
 use super::key;
-use super::row::{Across, Row};
+use super::row::{Across, Row, Rows};
 use super::sheet::Sheet;
 use crate::spelling;
 use source::Source;
@@ -118,7 +118,7 @@ fn sorted_by_id(rows: &[Row], first: usize, id_at: usize) -> (Vec<Arc<str>>, Vec
     });
     let mut keyed: Vec<_> = keyed.collect();
     keyed.par_sort();
-    keyed.into_iter().map(|(_, id, row)| (id, row)).unzip()
+    keyed.into_par_iter().map(|(_, id, row)| (id, row)).unzip()
 }
 
 impl Content {
@@ -144,10 +144,10 @@ impl Content {
         let cells = body.len().saturating_mul(header.filled());
         check_size(cells, 0).map_err(|cause| format!("cannot read {name}: {cause}"))?;
         let (ids, order) = sorted_by_id(&all, at + 1, id_at);
-        let rows = Vec::from_iter(order.iter().map(|&row| &all[row as usize]));
+        let rows: Vec<_> = order.par_iter().map(|&row| &all[row as usize]).collect();
         self.check(&ids, &rows, header, id_at)?;
 
-        let lines = Vec::from_iter(rows.iter().map(|row| row.line));
+        let lines: Vec<_> = rows.par_iter().map(|row| row.line as usize).collect();
         let (order, exact) = (Arc::<[u32]>::from(order), self.separator.is_none());
         let mut in_rows = header.cells().enumerate().map(|(at, name)| {
             SheetColumn::view(

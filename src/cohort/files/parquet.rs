@@ -19,7 +19,7 @@ use parquet::errors::{ParquetError, Result as Outcome};
 use parquet::file::reader::{ChunkReader, Length};
 use rayon::prelude::*;
 
-use super::{Content, Row, Source, check_size, damaged, guarded, key};
+use super::{Content, Row, Rows, Source, check_size, damaged, guarded, key};
 use crate::cohort::cells::{UNREAD, trimmed};
 use crate::cohort::column::{Cells, Plain};
 
@@ -69,7 +69,7 @@ pub fn read(source: &Source, name: &str, id: &str) -> Result<Content, String> {
         let arrays = batch.iter().flat_map(|batch| batch.columns());
         Ok(Vec::from_iter(arrays.cloned()))
     });
-    let header = Row::new(0, of_text.iter().map(|&at| name_of(at)));
+    let header = of_text.iter().map(|&at| name_of(at));
     let (rows, numbers) = rayon::join(
         || guarded(|| rows_of(header, batches(&of_text, BATCH)?)),
         || parts.collect::<Result<Vec<_>, String>>(),
@@ -80,15 +80,19 @@ pub fn read(source: &Source, name: &str, id: &str) -> Result<Content, String> {
         return Err(damaged("its columns differ in length"));
     }
     let has_number = |line| line > 0 && numbers.iter().any(|it| it.is_valid(line - 1));
-    rows.retain(|row| !row.is_empty() || has_number(row.line));
+    rows.retain(|row| !row.is_empty() || has_number(row.line as usize));
     let apart = of_numbers.into_iter().zip(numbers);
     let apart =
         apart.map(|(at, cells)| (at, name_of(at).to_owned(), Arc::new(Numbers(cells)) as _));
     Ok(Content { name: name.to_owned(), rows, separator: None, apart: apart.collect() })
 }
 
-fn rows_of(header: Row, batches: ParquetRecordBatchReader) -> Result<Vec<Row>, String> {
-    let (mut rows, mut size) = (vec![header], 0);
+fn rows_of<'a>(
+    header: impl ExactSizeIterator<Item = &'a str>,
+    batches: ParquetRecordBatchReader,
+) -> Result<Vec<Row>, String> {
+    let (mut rows, mut line, mut size) = (Rows::default(), 0, 0);
+    rows.push(line, header);
     for batch in batches {
         let batch = batch.map_err(damaged)?;
         size += batch.get_array_memory_size();
@@ -96,11 +100,13 @@ fn rows_of(header: Row, batches: ParquetRecordBatchReader) -> Result<Vec<Row>, S
         let columns = Vec::from_iter(batch.columns().iter().map(|array| texts(array)));
         let mut cells = Vec::new();
         for at in 0..batch.num_rows() {
-            cells.splice(.., columns.iter().map(|text| text(at)));
-            rows.push(Row::new(rows.len(), cells.iter().map(|cell| &**cell)));
+            cells.clear();
+            cells.extend(columns.iter().map(|text| text(at)));
+            line += 1;
+            rows.push(line, cells.iter().map(|cell| &**cell));
         }
     }
-    Ok(rows)
+    Ok(rows.all())
 }
 
 impl Length for Source {

@@ -2,14 +2,14 @@
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
-use crate::cohort::row::Row;
+use crate::cohort::row::{Row, Rows};
 
 /// The rows that hold anything, and the number of line ends. Nothing if quotes enclose part of a
 /// cell, a quote or a line break, since such a cell is not what the text shows.
 pub fn rows(text: &str, separator: u8) -> Option<(Vec<Row>, usize)> {
     let bytes = text.as_bytes();
     let marks = dispatch!(Level::new(), simd => marks(simd, bytes, separator));
-    let (mut rows, mut starts, mut lines, mut is_quoted) = (Vec::new(), vec![0], 0, false);
+    let (mut rows, mut starts, mut lines, mut is_quoted) = (Rows::default(), vec![0], 0, false);
     let cell = |starts: &[usize]| match &text[starts[0]..starts[1] - 1] {
         cell if cell.starts_with('"') => &cell[1..cell.len() - 1],
         cell => cell,
@@ -29,16 +29,19 @@ pub fn rows(text: &str, separator: u8) -> Option<(Vec<Row>, usize)> {
                 _ if is_quoted => return None,
                 byte => {
                     starts.push(at + 1);
-                    let row = Row::new(lines + 1, starts.windows(2).map(cell));
-                    rows.extend((!row.is_empty()).then_some(row));
-                    starts.splice(.., [at + 1]);
+                    // The empty line that CR LF seems to hold would end a block of rows.
+                    if starts[0] < at {
+                        rows.push(lines + 1, starts.windows(2).map(cell));
+                    }
+                    starts.clear();
+                    starts.push(at + 1);
                     let is_half = byte == b'\r' && bytes.get(at + 1) == Some(&b'\n');
                     lines += usize::from(!is_half && at < bytes.len());
                 }
             }
         }
     }
-    Some((rows, lines))
+    Some((rows.filled(), lines))
 }
 
 /// A bit for each separator, quote and line end, and for the end of the text.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use calamine::{Data, Dimensions, Reader, SheetType, SheetVisible, Sheets, Xlsx};
 
-use super::{Content, Row, check_size, damaged, header_at, key};
+use super::{Content, Row, Rows, check_size, damaged, header_at, key};
 use crate::cohort::cells::UNCALCULATED;
 use crate::spelling;
 
@@ -69,17 +69,16 @@ fn rows(book: &mut Book, worksheet: &str) -> Result<Vec<Row>, String> {
     };
     fill_down(&mut cells, &merged)?;
     let cells = Vec::from_iter(cells);
-    let (mut rows, mut count) = (Vec::new(), 0);
+    let (mut rows, mut count) = (Rows::default(), 0);
     for row in cells.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
         let ((line, last), _) = row[row.len() - 1];
         count += last as usize + 1;
         check_size(count, 0)?;
         let mut texts = vec![""; last as usize + 1];
         row.iter().for_each(|((_, at), text)| texts[*at as usize] = text);
-        rows.push(Row::new(line as usize + 1, texts));
+        rows.push(line as usize + 1, texts.into_iter());
     }
-    rows.retain(|row| !row.is_empty());
-    Ok(rows)
+    Ok(rows.filled())
 }
 
 /// A cell that is merged over several cases holds for them all.
