@@ -12,7 +12,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> Result<(), String> {
     // As in the program, where the calling thread works too.
-    rayon::ThreadPoolBuilder::new().use_current_thread().build_global().map_err(|it| it.to_string())?;
+    rayon::ThreadPoolBuilder::new()
+        .use_current_thread()
+        .build_global()
+        .map_err(|it| it.to_string())?;
     for path in std::env::args().skip(1).filter(|word| word != "--bench").map(PathBuf::from) {
         let start = Instant::now();
         let sheet = Sheet::read(&path, "id")?;

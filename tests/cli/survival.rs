@@ -67,8 +67,13 @@ fn metrics_groups_and_the_report_follow_from_the_predictions() {
             Vec::from_iter(all.iter().filter(|row| row["predicted"] == group).map(follow_up))
         });
         let test = &table("log_rank")[0];
-        assert_eq!(number(test, "p"), stats::log_rank(&[&groups[0], &groups[1]]).p);
-        assert!(number(test, "low") > 1.0, "a high risk means a sooner event");
+        let expected = stats::log_rank(&[&groups[0], &groups[1]]);
+        assert_eq!(number(test, "statistic"), expected.statistic);
+        assert!(number(test, "hazard_ratio") > 1.0, "a high risk means a sooner event");
+        match partition {
+            "cv" => assert_eq!([&test["p"], &test["low"], &test["high"]], [""; 3]),
+            _ => assert!(number(test, "p") == expected.p && number(test, "low") > 1.0),
+        }
         let median = stats::median_survival(&stats::kaplan_meier(&groups[1])).value;
         assert_eq!(number(&table("risk_groups")[1], "median"), median);
         assert_eq!(number(&table("kaplan_meier")[0], "at_risk"), groups[0].len() as f64);

@@ -13,6 +13,9 @@ use crate::report::wording::{
 use crate::stats::{Estimate, FollowUp, SurvivalPoint, kaplan_meier, median_survival};
 
 const MOST_FIGURES: usize = 4;
+const CIRCULAR: &str =
+    "These cases fitted the model, so the curves flatter it and the test is circular.";
+const UNTESTED: &str = "Out-of-fold groups of the first repeat. Folds share training cases, so the log-rank test would find a difference too readily, and is left out.";
 const CURVES: &str =
     "Kaplan-Meier curves, with a tick at each censoring. Any bands are pointwise 95% intervals.";
 
@@ -41,21 +44,18 @@ fn risk_groups(page: &mut Page, model: &Model) {
         curves.iter().zip(&groups).zip(&tests).enumerate()
     {
         let Some(test) = test.first() else { continue };
-        let caveat = match &**name {
-            "train" => {
-                " These cases fitted the model, so the curves flatter it and the test is circular."
-            }
-            "cv" => {
-                " Out-of-fold groups of the first repeat. Folds share training cases, so this p-value tends to be too small."
-            }
-            _ => "",
+        let log_rank = format!("Log-rank test: {}.", p_statement(test.number("p")));
+        let verdict = match &**name {
+            "train" => format!("{log_rank} {CIRCULAR}"),
+            "cv" => UNTESTED.to_owned(),
+            _ => log_rank,
         };
         let drawn = groups.iter().enumerate().map(|(at, group)| Curve {
             name: format!("{} risk", capital(&group.text("group"))),
             colour: colour(at),
             points: curves.with("group", &group.text("group")).iter().map(point).collect(),
         });
-        let caption = format!("{CURVES} Log-rank test: {}.{caveat}", p_statement(test.number("p")));
+        let caption = format!("{CURVES} {verdict}");
         let drawing = survival::draw(&Vec::from_iter(drawn), time).filter(|_| at < MOST_FIGURES);
         page.figure("Survival by risk group", &model.on(name), &caption, drawing);
         grid.row([capital(&partition(name))]);

@@ -114,7 +114,7 @@ pub fn cross_validate(node: Node) -> Vec<String> {
         when(
             is_survival,
             format!(
-                "Risk groups were cut at {quantile} of the training cases of each fit, and compared by Kaplan-Meier curves and the log-rank test"
+                "Risk groups were cut at {quantile} of the training cases of each fit, and compared by Kaplan-Meier curves and, outside cross-validation, the log-rank test"
             ),
         ),
         when(!resamples.is_empty(), format!("Optimism was estimated from {resamples}")),

@@ -56,7 +56,7 @@ pub struct Evaluation {
 
 impl Evaluation {
     /// Raised whenever the same scores come to give other figures.
-    pub const VERSION: (&str, u32) = ("evaluation", 1);
+    pub const VERSION: (&str, u32) = ("evaluation", 2);
 
     pub fn new(link: &Link, split: &Partitions) -> Self {
         Self { split: split.clone(), seed: fitting::seed(link.seed, "intervals") }

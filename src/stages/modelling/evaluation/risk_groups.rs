@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Pool;
 use crate::learn::Slope;
 use crate::stages::verbs::split::{OUT_OF_FOLD, PARTITION, RISK_GROUPS, TRAIN};
-use crate::stats::{self, FollowUp};
+use crate::stats::{self, Estimate, FollowUp};
 use crate::table::{Table, tabulate, whole};
 
 /// The cases of each risk group in each partition. They must be independent, so only a patient's
@@ -58,16 +58,21 @@ pub fn tests(pools: &[Pool]) -> Table {
     let (mut rows, mut notes) = (Vec::new(), Vec::new());
     for (pool, [low, high]) in divided(pools) {
         let is_high = [vec![0.0; low.len()], vec![1.0; high.len()]].concat();
-        let ratio = Slope::of_hazard(&is_high, &[&low[..], &high].concat()).estimate.exp();
-        rows.push((&*pool.partition, stats::log_rank(&[&low, &high]), ratio));
+        let mut ratio = Slope::of_hazard(&is_high, &[&low[..], &high].concat()).estimate.exp();
+        let mut test = stats::log_rank(&[&low, &high]);
+        if pool.partition == OUT_OF_FOLD {
+            // Noise would give a p-value below 0.05 three times as often as it should.
+            (test.p, ratio) = (f64::NAN, Estimate::bare(ratio.value));
+        }
+        rows.push((&*pool.partition, test, ratio));
         let remarks = [
             (low.is_empty() || high.is_empty(), "have all cases in one group, and so no test"),
             (!pool.has_one_case_a_patient(), "take each patient's first case"),
             (pool.partition == TRAIN, "are in-sample, so their test is circular"),
             (
                 pool.partition == OUT_OF_FOLD,
-                "rest on folds that share training cases, so their test finds a difference too \
-                 readily: rely on held-out cases, or on `permutations`",
+                "rest on folds that share training cases, and so get no p-value: test the \
+                 model on held-out cases, or by `permutations`",
             ),
         ];
         let remarks = remarks.into_iter().filter(|remark| remark.0);

@@ -136,21 +136,13 @@ impl Question {
         }
         let mut rows = Vec::new();
         for (partition, column, grouped) in self.each_grouped(samples) {
+            let row = |group, summary| {
+                let (level, share, residual) = (String::new(), f64::NAN, f64::NAN);
+                Row { partition, column, level, group, summary, share, residual }
+            };
             match grouped {
                 Grouped::Numbers(groups) => {
-                    for (group, values) in groups {
-                        let (level, summary) = (String::new(), Summary::of(&values));
-                        let (share, residual) = (f64::NAN, f64::NAN);
-                        rows.push(Row {
-                            partition,
-                            column,
-                            level,
-                            group,
-                            summary,
-                            share,
-                            residual,
-                        });
-                    }
+                    rows.extend(groups.iter().map(|(group, all)| row(*group, Summary::of(all))));
                 }
                 Grouped::Counts(levels, groups) => {
                     let residuals = stats::chi_squared(&counts(&groups)).residuals;
@@ -159,15 +151,7 @@ impl Question {
                             let share = counts[at] as f64 / counts.iter().sum::<usize>() as f64;
                             let summary = Summary { n: counts[at], ..Summary::of(&[]) };
                             let (level, residual) = (level.clone(), residuals[at]);
-                            rows.push(Row {
-                                partition,
-                                column,
-                                level,
-                                group,
-                                summary,
-                                share,
-                                residual,
-                            });
+                            rows.push(Row { level, share, residual, ..row(group, summary) });
                         }
                     }
                 }
