@@ -75,9 +75,10 @@ fn largest_ritz_pair(columns: &[Vec<f64>]) -> (f64, f64) {
         columns.iter().filter_map(|column| column.get(row)).map(|entry| entry.abs()).sum()
     };
     let mut value = (0..size).map(row_sum).fold(0.0, f64::max).min(1.0 + TOLERANCE);
+    // Each row's residual and its derivative, as the eigenvector is solved from the end upward.
+    let mut rows = vec![(0.0, 0.0); size];
     loop {
-        // Each row's residual and its derivative, as the eigenvector is solved from the end upward.
-        let mut rows = vec![(0.0, 0.0); size];
+        rows.fill((0.0, 0.0));
         let (mut component, mut slope, mut squares) = (1.0, 0.0, 0.0);
         for (index, column) in columns.iter().enumerate().rev() {
             for (row, entry) in rows.iter_mut().zip(&column[..=index]) {

@@ -17,6 +17,7 @@ use fearless_simd::Level;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use engines::fft::quick_length;
 pub use pyradiomics::gradient::Gradient;
 pub use pyradiomics::intensity::{Exponential, Logarithm, Square, SquareRoot};
 pub use pyradiomics::lbp_2d::{Code, Lbp2d};

@@ -16,6 +16,7 @@ use rustfft::{Fft, FftPlanner};
 
 use super::Sums;
 use crate::features::layout::Layout;
+use crate::image::filter::quick_length;
 
 /// Frequencies along x that are summed together, and columns that are transformed together.
 const BATCH: usize = 8;
@@ -27,8 +28,7 @@ const MOST_LANES: usize = 8;
 /// `values` has one entry for each voxel, and a mean of 0.
 pub fn sums(layout: &Layout, values: &[f64]) -> Sums {
     let size = layout.bounds.size();
-    let lengths = size
-        .map(|size| 2 * (size..).find(|&half| is_smooth(half)).expect("there is a power of two"));
+    let lengths = size.map(|size| 2 * quick_length(size));
     let (mut complex, mut real) = (FftPlanner::new(), RealFftPlanner::new());
     let transform = Transform {
         layout,
@@ -68,16 +68,6 @@ pub fn sums(layout: &Layout, values: &[f64]) -> Sums {
         planes.iter().map(|&(frequency, sums)| sides(frequency) * sums[which]).sum::<f64>()
     });
     total.map(|sum| sum / lengths.iter().product::<usize>() as f64)
-}
-
-/// Whether the FFT is quick at twice this length.
-fn is_smooth(mut length: usize) -> bool {
-    for factor in [2, 3, 5] {
-        while length.is_multiple_of(factor) {
-            length /= factor;
-        }
-    }
-    length == 1
 }
 
 struct Transform<'a> {
