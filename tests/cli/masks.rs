@@ -138,7 +138,7 @@ fn one_scan_is_cut_like_a_case_of_a_study() {
     assert!(std::fs::read(project.path("cut.png")).unwrap().starts_with(b"\x89PNG"));
     segment("--all --within out/b.nii.gz").ends(0);
     assert_eq!(region(&project, "cut.nii.gz", 4.0), region(&project, "out/b.nii.gz", 4.0));
-    segment("--all --hu -950,-200").ends(0).says(&["3 = 3"]);
+    segment("--all --hu -950,-200").ends(0).says(&["the labels are 1, 2, 3"]);
     segment("--parts 2 --peel 10").ends(2);
 }
 

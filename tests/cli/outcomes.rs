@@ -203,17 +203,21 @@ fn a_column_is_never_tested_in_place_of_its_namesake() {
         "id,group,age\n".to_owned() + &String::from_iter(rows)
     };
     project.write("cohort.csv", sheet(|case| 40 + case));
-    project.write("later.csv", sheet(|case| 40 + case));
-    project.write(
-        "study.yaml",
-        "cohort: {sheet: cohort.csv}
+    project.write("later.csv", sheet(|case| 50 + case + 30 * (case % 2)));
+    for from in ["ages", "scaled"] {
+        let study = format!(
+            "cohort: {{sheet: cohort.csv}}
 stages:
-  later: {table: {file: later.csv, columns: '*ge'}}
-  tested: {test: {from: later, by: group, against: age}}",
-    );
-    project.run();
-    project.write("later.csv", sheet(|case| 50 + 30 * (case % 2)));
-    project.pleura("run study.yaml").ends(1).says(&["the sheet's `age`", "another name"]);
+  ages: {{table: {{columns: age}}}}
+  parts: {{split: {{outcome: group}}}}
+  scaled: {{select: {{from: ages, split: parts, steps: standardize}}}}
+  tested: {{test: {{from: {from}, by: group, against: age}}}}"
+        );
+        project.write("study.yaml", study);
+        project.run();
+        project.edit("study.yaml", "{columns: age}", "{file: later.csv, columns: '*ge'}");
+        project.pleura("run study.yaml").ends(1).says(&["`age` names both", "another name"]);
+    }
 }
 
 #[test]

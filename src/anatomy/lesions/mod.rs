@@ -171,6 +171,16 @@ mod tests {
     }
 
     #[test]
+    fn a_lone_lung_has_its_midline_where_two_have_theirs() {
+        let chest = chest(2.5, 0);
+        let [right, left] = [1, 2].map(|side| Region::of(&chest.lungs, |label| label == side));
+        let (both, none) = (midline(&[right.clone(), left.clone()]), Region::empty(*left.grid()));
+        for lone in [[right, none.clone()], [none, left]] {
+            assert!((midline(&lone) - both).abs() < MEDIASTINUM);
+        }
+    }
+
+    #[test]
     fn vessels_and_emphysema_are_no_lesions() {
         for chest in (0..8).map(|index| chest(2.5, index)) {
             let found = lesions(&chest.scan, &lungs(&chest.scan).unwrap());

@@ -104,7 +104,7 @@ impl Segment {
 
 impl Verb for Segment {
     fn version(&self) -> u32 {
-        8
+        9
     }
 
     fn results(&self) -> &'static [&'static str] {

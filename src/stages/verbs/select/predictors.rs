@@ -31,6 +31,10 @@ pub struct Predictors {
 }
 
 impl Recipe {
+    pub fn tables(&self) -> &[TableSource] {
+        &self.predictors.tables
+    }
+
     /// Whether any of its predictors is a feature of this region.
     pub fn takes_from(&self, region: &str) -> bool {
         let prefix = format!("{region}_");

@@ -59,7 +59,7 @@ impl Test {
 
 impl Verb for Test {
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn results(&self) -> &'static [&'static str] {

@@ -13,6 +13,7 @@ use self::testing::Testing;
 use super::Test;
 use crate::cohort::{Sheet, label};
 use crate::spelling;
+use crate::stages::frozen::Lineage;
 use crate::stages::levels::sorted_levels;
 use crate::stages::modelling::fitting;
 use crate::stages::verbs::select::Recipe;
@@ -32,6 +33,22 @@ enum Source {
     Tables(Vec<TableSource>, Option<Partitions>),
     /// Its signatures, or its selected features if it has none.
     Recipe(Recipe),
+}
+
+impl Source {
+    /// Whether its column of this name is the sheet's own, and holds numbers.
+    fn has_as_in_sheet(&self, name: &str) -> bool {
+        let tables = match self {
+            Self::Tables(tables, _) => tables,
+            Self::Recipe(recipe) if recipe.signatures.is_empty() => recipe.tables(),
+            Self::Recipe(_) => return false,
+        };
+        let mut namesakes = tables.iter().filter_map(|table| {
+            let column = table.columns.iter().find(|column| column.name == name)?;
+            Some(!column.categorical && matches!(table.lineage(name, &[]), Lineage::Given(_)))
+        });
+        namesakes.next() == Some(true) && namesakes.all(|is_own| is_own)
+    }
 }
 
 /// What `by` and `against` take from the sheet. The fields after `table` are those of a [`Question`].

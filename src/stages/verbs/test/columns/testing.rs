@@ -154,10 +154,15 @@ impl Testing {
                 Source::Tables(..) => positions(values.texts(ID)?, table)?,
             };
             for (name, column) in table.columns().filter(|(name, _)| wanted.contains(*name)) {
-                let column = column.take(&at);
                 match values.column(name) {
-                    None => values = values.with(name, column),
-                    Some(of_sheet) => self.check_same(name, &column, of_sheet)?,
+                    None => values = values.with(name, column.take(&at)),
+                    Some(_) if self.source.has_as_in_sheet(name) => {}
+                    Some(_) => {
+                        return Err(Failure::new(format!(
+                            "`{name}` names both the sheet's numbers or groups and another column that is \
+                             tested: give one of them another name with `derive`, or leave it out of `columns`"
+                        )));
+                    }
                 }
             }
         }
@@ -167,18 +172,6 @@ impl Testing {
             counted(later, "row")
         );
         Ok(values.with_notes((later > 0).then_some(note)))
-    }
-
-    /// A tested column that `against` names too is held once, as the sheet has it.
-    fn check_same(&self, name: &str, tested: &Column, of_sheet: &Column) -> Result<(), Failure> {
-        let agrees = |row| tested.text(row) == of_sheet.text(row);
-        match matches!(self.source, Source::Recipe(_)) || (0..tested.rows()).all(agrees) {
-            true => Ok(()),
-            false => Err(Failure::new(format!(
-                "`against` names the sheet's `{name}`, which differs from the `{name}` that is tested: \
-                 give one of them another name with `derive`, or leave it out of `columns`"
-            ))),
-        }
     }
 
     fn samples(&self, values: &Table) -> Result<Vec<Sample>, Failure> {
