@@ -28,6 +28,12 @@ COMMANDS = {
     "`export` of a model": "export study.yaml fitted",
     "`predict`": "predict exports/study/fitted/fitted.model.json cohort.csv",
 }
+# What goes before each run of a command.
+REMOVED = {
+    "`run`, nothing cached": ["cache", "results"],
+    "`run`, only the report and tables": ["again"],
+    "`export` of a model": ["exports"],
+}
 STUDY = """\
 cohort: {sheet: ../%s}
 stages:
@@ -66,17 +72,21 @@ SHAPES = {"rows": [(1_000, 100), (10_000, 100)], "columns": [(100, 2_000), (100,
 
 def commands(options: argparse.Namespace) -> None:
     times: dict[str, list[float]] = {name: [] for name in COMMANDS}
+    folder = WORK / "commands"
+
+    def seconds(name: str) -> float:
+        for made in REMOVED.get(name, []):
+            shutil.rmtree(folder / made, ignore_errors=True)
+        words = COMMANDS[name].split()
+        return cost(PLEURA, *words, "--threads", options.threads, folder=folder).processor
+
     for cases in (500, 5_000):
-        folder = WORK / "commands"
         write_cohort(folder, cases)
         # The t-test leaves the lasso nothing of this noise, and a model needs features.
         study = (folder / "study.yaml").read_text().replace("t_test, lasso", "t_test")
         (folder / "study.yaml").write_text(study)
-        for made in ("cache", "results", "again", "exports"):
-            shutil.rmtree(folder / made, ignore_errors=True)
-        for name, words in COMMANDS.items():
-            command = (PLEURA, *words.split(), "--threads", options.threads)
-            times[name].append(cost(*command, folder=folder).processor)
+        for name in COMMANDS:
+            times[name].append(least(partial(seconds, name), 2))
     print("| Command | 500 cases, s | 5,000 cases, s | Growth |\n|---|---|---|---|")
     for name, (few, many) in times.items():
         print(f"| {name} | {few:.3f} | {many:.3f} | {many / few:.1f} |")

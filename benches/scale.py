@@ -164,7 +164,9 @@ def lobes(options: argparse.Namespace) -> None:
     (folder / "cohort.csv").write_text("id,image\n" + "".join(rows))
     (folder / "study.yaml").write_text(LOBES)
     done = cold_run(folder, 0, "--threads", options.threads, "--memory", options.memory)
-    table = subprocess.check_output([PLEURA, "show", "study.yaml", "features"], cwd=folder)
+    table = subprocess.check_output(
+        [PLEURA, "show", "study.yaml", "features"], cwd=folder, stderr=subprocess.DEVNULL
+    )
     features = table.splitlines()[0].count(b",") // 5
     print("| Scans | Features a lobe | Time, s | Limit | Peak, MiB | Cores busy | Cache |")
     print(

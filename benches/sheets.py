@@ -42,7 +42,7 @@ PEERS: dict[str, dict[str, Callable[[Path], object]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=6)
     parser.add_argument("--timer", type=Path, help="a build of benches/sheets.rs")
     arguments = parser.parse_args()
     timer, repeat = arguments.timer or build_timer("sheets"), arguments.repeat

@@ -101,6 +101,7 @@ impl Row {
     }
 
     /// Empty past the end of the row.
+    #[inline]
     pub fn cell(&self, at: usize) -> Cow<'_, str> {
         match self.stored(at) {
             Cell::Empty => "".into(),

@@ -1,5 +1,5 @@
-//! The exact nearest points, found quickly. Products in single precision give each distance a lower
-//! bound, and only a point that the bound does not rule out is measured. So the answer does not
+//! The exact nearest points, found quickly. Products in single precision give each distance two
+//! bounds, and only a point that those do not rule out is measured. So the answer does not
 //! depend on how a processor rounds those products.
 
 use std::collections::BinaryHeap;
@@ -26,8 +26,9 @@ pub struct Search<'a> {
 /// Vectors about the centre, in single precision.
 struct Rough {
     values: Vec<f32>,
-    /// Each squared length, less its share of the rounding errors. NaN rules nothing out.
+    /// Each squared length, less and plus its share of the rounding errors. NaN rules nothing out.
     floors: Vec<f32>,
+    ceilings: Vec<f32>,
 }
 
 impl<'a> Search<'a> {
@@ -44,34 +45,51 @@ impl<'a> Search<'a> {
         let mut products = Mat::zeros(self.rough.floors.len(), cases.len());
         let (left, right) = (self.rough.rows(width), asked.rows(width).transpose());
         matmul(&mut products, Accum::Replace, left, right, 2.0, Par::Seq);
-        let each = |at| self.scan(cases[at], asked.floors[at], products.col_as_slice(at), k);
-        (0..cases.len()).map(each).collect()
+        let each = |(at, case): (usize, &&[f64])| {
+            let own = [asked.floors[at], asked.ceilings[at]];
+            let candidates = self.candidates(products.col_as_slice(at), own, k);
+            let point = |at: usize| &self.points[at * width..][..width];
+            let measured = candidates.map(|at| (squared_distance(point(at), case), at));
+            let mut nearest = Vec::from_iter(measured);
+            nearest.sort_by(|a, b| a.0.total_cmp(&b.0));
+            nearest.truncate(k);
+            nearest
+        };
+        cases.iter().enumerate().map(each).collect()
     }
 
-    fn scan(&self, case: &[f64], floor: f32, products: &[f32], k: usize) -> Vec<(f64, usize)> {
-        // The bits of a distance sort as the distance does.
-        let (mut best, mut limit) = (BinaryHeap::<(u64, usize)>::new(), f32::NAN);
+    /// In order, the points whose lower bound is not above the upper bounds of `k` others. Lower
+    /// bounds leave out the case's own floor, which is the same for all.
+    fn candidates(
+        &self,
+        products: &[f32],
+        [own_floor, own_ceiling]: [f32; 2],
+        k: usize,
+    ) -> impl Iterator<Item = usize> {
+        // An upper bound is not negative, so its bits sort as it does.
+        let (mut uppers, mut limit, mut found) = (BinaryHeap::<u32>::new(), f32::NAN, Vec::new());
         let runs = self.rough.floors.chunks(RUN).zip(products.chunks(RUN));
         for (start, (floors, products)) in (0..).step_by(RUN).zip(runs) {
-            let bounds = floors.iter().zip(products).map(|(floor, product)| floor - product);
-            if bounds.clone().fold(true, |all, bound| all & (bound > limit)) {
+            let lowers = floors.iter().zip(products).map(|(floor, product)| floor - product);
+            if lowers.clone().fold(true, |all, lower| all & (lower > limit)) {
                 continue;
             }
-            for (at, bound) in (start..).zip(bounds) {
-                if bound > limit {
+            for ((at, lower), product) in (start..).zip(lowers).zip(products) {
+                if lower > limit {
                     continue;
                 }
-                let point = &self.points[at * case.len()..][..case.len()];
-                best.push((squared_distance(point, case).to_bits(), at));
-                if best.len() > k {
-                    best.pop();
+                found.push((at, lower));
+                let upper = self.rough.ceilings[at] - product + own_ceiling;
+                uppers.extend((upper >= 0.0).then_some(upper.to_bits()));
+                if uppers.len() > k {
+                    uppers.pop();
                 }
-                if let Some(&(farthest, _)) = best.peek().filter(|_| best.len() == k) {
-                    limit = f64::from_bits(farthest) as f32 - floor;
+                if let Some(&highest) = uppers.peek().filter(|_| uppers.len() == k) {
+                    limit = f32::from_bits(highest) - own_floor;
                 }
             }
         }
-        best.into_sorted_vec().into_iter().map(|(bits, at)| (f64::from_bits(bits), at)).collect()
+        found.into_iter().filter_map(move |(at, lower)| if lower > limit { None } else { Some(at) })
     }
 }
 
@@ -80,15 +98,16 @@ impl Rough {
         // Twice what rounding can add to a bound, as a share of the two squared lengths.
         let error = (centre.len() + 12) as f64 * f64::from(f32::EPSILON);
         let mut values = Vec::with_capacity(vectors.len() * centre.len());
-        let (mut floors, mut centred) = (Vec::new(), centre.to_vec());
+        let (mut floors, mut ceilings, mut centred) = (Vec::new(), Vec::new(), centre.to_vec());
         for vector in vectors {
             centred.copy_from_slice(vector);
             add_scaled(&mut centred, -1.0, centre);
             values.extend(centred.iter().map(|&value| value as f32));
             let square = Some(dot(&centred, &centred)).filter(|&square| square < LONGEST);
             floors.push(square.map_or(f32::NAN, |it| (it * (1.0 - error) - UNDERFLOW) as f32));
+            ceilings.push(square.map_or(f32::NAN, |it| (it * (1.0 + error) + UNDERFLOW) as f32));
         }
-        Self { values, floors }
+        Self { values, floors, ceilings }
     }
 
     fn rows(&self, width: usize) -> MatRef<'_, f32> {

@@ -29,9 +29,16 @@ pub(super) struct Index {
     /// The stamp of each folder, then sorted names with their answers. Empty if there is no file.
     content: Vec<u8>,
     folders: Vec<Folder>,
-    /// An entry that this run wrote comes without its answer.
-    asked: Mutex<Vec<(Name, Option<Answer>)>>,
+    asked: Mutex<Asked>,
     missed: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Asked {
+    /// What the index answered, and what this run wrote.
+    names: Vec<Name>,
+    /// What the files answered.
+    read: Vec<(Name, Answer)>,
 }
 
 #[derive(Default)]
@@ -64,9 +71,13 @@ impl Store {
     ) -> Option<Answer> {
         let Some(index) = &self.index else { return ask() };
         let name = name(kind, hash);
-        let known = self.stamp(index, &name).and_then(|stamp| index.find(&name, stamp));
-        let answer = known.or_else(|| ask().inspect(|_| _ = index.missed.fetch_add(1, Relaxed)))?;
-        lock(&index.asked).push((name, Some(answer)));
+        if let Some(known) = self.stamp(index, &name).and_then(|stamp| index.find(&name, stamp)) {
+            lock(&index.asked).names.push(name);
+            return Some(known);
+        }
+        let answer = ask()?;
+        index.missed.fetch_add(1, Relaxed);
+        lock(&index.asked).read.push((name, answer));
         Some(answer)
     }
 
@@ -74,7 +85,7 @@ impl Store {
     pub fn forget_questions(&self) {
         self.take_stamps();
         if let Some(index) = &self.index {
-            lock(&index.asked).clear();
+            *lock(&index.asked) = Asked::default();
         }
     }
 
@@ -84,7 +95,7 @@ impl Store {
             let name = name(kind, hash);
             index.folders[folder(&name)].is_touched.store(true, Relaxed);
             index.missed.fetch_add(1, Relaxed);
-            lock(&index.asked).push((name, None));
+            lock(&index.asked).names.push(name);
         }
     }
 
@@ -100,10 +111,13 @@ impl Store {
     /// Makes what was asked and written the index, if that is worth it. Losing it only costs time.
     pub fn save_index(self) {
         let Some(Index { key, content, folders, asked, missed }) = self.index else { return };
-        let mut names = asked.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if names.len() < FEWEST || missed.into_inner() * STALE < names.len() {
+        let Asked { names, read } = asked.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let questions = names.len() + read.len();
+        if questions < FEWEST || missed.into_inner() * STALE < questions {
             return;
         }
+        let read = read.into_iter().map(|(name, answer)| (name, Some(answer)));
+        let mut names = Vec::from_iter(names.into_iter().map(|name| (name, None)).chain(read));
         names.par_sort_unstable();
         names.dedup_by_key(|(name, _)| *name);
         // Each entry must be seen after its folder's stamp. A record that is still there holds what

@@ -56,10 +56,15 @@ impl Content {
         }
         let fault = match id {
             id if is_missing(id) || is_error(id) => "no id: give one, or remove what is not a case",
-            id if id.contains(char::is_control) => "a line break or a tab in the id: remove it",
+            id if has_control(id) => "a line break or a tab in the id: remove it",
             id if id == header.cell(id_at) => "the header again: remove it",
             _ => return None,
         };
         Some(fault.to_owned())
     }
+}
+
+fn has_control(id: &str) -> bool {
+    let is_plain = id.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic());
+    !is_plain && id.contains(char::is_control)
 }

@@ -106,19 +106,18 @@ fn header_at(rows: &[Row], id: &str) -> Option<usize> {
 
 /// The ids of the rows from `first` on, in order, and the position of each row.
 fn sorted_by_id(rows: &[Row], first: usize, id_at: usize) -> (Vec<Arc<str>>, Vec<u32>) {
-    // Most comparisons end at these bytes, and never follow the pointer.
-    let start = |id: &str| {
-        let mut bytes = [0; 16];
-        bytes.iter_mut().zip(id.bytes()).for_each(|(slot, byte)| *slot = byte);
-        u128::from_be_bytes(bytes)
+    let id = |row: u32| rows[row as usize].cell(id_at);
+    // Most comparisons end at the first 16 bytes, and never look at the row.
+    let start = |row: u32| {
+        let (id, mut bytes) = (id(row), [[0; 8]; 2]);
+        let start = &id.as_bytes()[..id.len().min(16)];
+        bytes.as_flattened_mut()[..start.len()].copy_from_slice(start);
+        (u64::from_be_bytes(bytes[0]), u64::from_be_bytes(bytes[1]))
     };
-    let keyed = (first..rows.len()).into_par_iter().map(|row| {
-        let id = Arc::<str>::from(rows[row].cell(id_at));
-        (start(&id), id, row as u32)
-    });
-    let mut keyed: Vec<_> = keyed.collect();
-    keyed.par_sort();
-    keyed.into_par_iter().map(|(_, id, row)| (id, row)).unzip()
+    let all = (first as u32..rows.len() as u32).into_par_iter();
+    let mut keyed: Vec<_> = all.map(|row| (start(row), row)).collect();
+    keyed.par_sort_by(|a, b| a.0.cmp(&b.0).then_with(|| id(a.1).cmp(&id(b.1))));
+    keyed.into_par_iter().map(|(_, row)| (Arc::from(id(row)), row)).unzip()
 }
 
 impl Content {

@@ -56,9 +56,14 @@ impl Source {
 
     /// Shorter where the file ends.
     pub fn part(&self, place: u64, length: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; length.min(self.length.saturating_sub(place)) as usize];
-        Self { place, ..self.clone() }.read_exact(&mut bytes)?;
-        Ok(bytes)
+        let length = length.min(self.length.saturating_sub(place));
+        let (mut bytes, mut store) = (Vec::with_capacity(length as usize), lock(&self.store));
+        store.seek(SeekFrom::Start(place))?;
+        // Unlike `read_exact`, this needs no zeros written first.
+        match (&mut *store).take(length).read_to_end(&mut bytes)? as u64 == length {
+            true => Ok(bytes),
+            false => Err(io::ErrorKind::UnexpectedEof.into()),
+        }
     }
 
     pub fn whole(&self) -> Result<Vec<u8>, String> {
