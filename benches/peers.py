@@ -7,6 +7,7 @@ pleura is timed as a whole process; pictologics as a warm call, without imports 
 """
 
 import argparse
+import contextlib
 import gzip
 import os
 import random
@@ -80,13 +81,17 @@ class Cost:
 
 
 def cost(*command: object, folder: Path = ROOT) -> Cost:
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
+    words = list(map(str, command))
+    quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+    # `subprocess` would add its own time, which shows in a job of milliseconds.
+    with contextlib.chdir(folder):
+        environment, start = dict(os.environb), time.perf_counter()
+        _, status, usage = os.wait4(
+            os.posix_spawnp(words[0], words, environment, file_actions=quiet), 0
+        )
+        seconds = time.perf_counter() - start
     if status != 0:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
+        sys.exit(f"failed: {' '.join(words)}")
     return Cost(seconds, usage.ru_maxrss * 1024 / 1e9, usage.ru_utime + usage.ru_stime)
 
 

@@ -127,7 +127,8 @@ def cohort(options: argparse.Namespace) -> None:
     colds = []
     for cases in options.cases:
         write_cohort(folder, cases)
-        colds.append(cold := cold_run(folder, cases, *threads))
+        cold = min((cold_run(folder, cases, *threads) for _ in range(3)), key=lambda it: it.seconds)
+        colds.append(cold)
         ours = min(cost(PLEURA, "run", "study.yaml", *threads, folder=folder) for _ in range(5))
         snakemake = (options.snakemake, "--cores", options.threads)
         peer = min(cost(*snakemake, folder=folder) for _ in range(3 if cases < 1000 else 1))
