@@ -2,7 +2,7 @@
 
     python3 benches/scale.py [--snakemake PROGRAM] [cohort] [lobes]
 
-cohort: 500, 1,000 and 10,000 small synthetic cases with 851 features each, and a model on them.
+cohort: 1,000 and 10,000 small synthetic cases with 851 features each, and a model on them.
 Snakemake checks four steps a case. Its outputs are written for it, since its own first run would
 take an hour. It then has no provenance records to check, which only makes it quicker.
 
@@ -131,7 +131,7 @@ def cohort(options: argparse.Namespace) -> None:
         colds.append(cold)
         ours = min(cost(PLEURA, "run", "study.yaml", *threads, folder=folder) for _ in range(5))
         snakemake = (options.snakemake, "--cores", options.threads)
-        peer = min(cost(*snakemake, folder=folder) for _ in range(3 if cases < 1000 else 1))
+        peer = cost(*snakemake, folder=folder)
         print(
             f"| {cases:,} | {cold.seconds:.1f} | {cold.imaging_mib:.0f} | {cold.peak_mib:.0f} "
             f"| {cache_size(folder)} | {ours.seconds:.3f} | {peer.seconds:.2f} "
@@ -179,7 +179,7 @@ def lobes(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, nargs="+", default=[500, 1000, 10000])
+    parser.add_argument("--cases", type=int, nargs="+", default=[1000, 10000])
     parser.add_argument("--scans", type=int, default=20)
     parser.add_argument("--memory", default="4G")
     run_parts(parser, {"cohort": cohort, "lobes": lobes})

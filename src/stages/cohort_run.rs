@@ -11,7 +11,7 @@ use super::CaseOutcome;
 
 use crate::cohort::FailedCases;
 use crate::engine::{Definition, Engine, Failure, Mode, StageId, State, Task};
-use crate::parallel::in_order;
+use crate::parallel::{in_order, with_many_readers};
 use crate::store::{Digest, Hash, Wanted};
 use crate::table::{ID, Table};
 
@@ -116,8 +116,9 @@ impl CohortRun<'_> {
         let table = self.engine.view(task("cases", &done), || {
             let digest =
                 |case: &CaseOutcome| digest(&case.id, &self.read_all(&case.outputs[stage.0])?);
-            let digested =
-                in_order(pieces.par_iter().map(|&(cases, key)| self.piece(cases, key, &digest)))?;
+            let read =
+                || in_order(pieces.par_iter().map(|&(cases, key)| self.piece(cases, key, &digest)));
+            let digested = if pieces.len() > 1 { with_many_readers(read) } else { read() }?;
             let ids = Table::default().with_values(ID, done.iter().map(|(case, _)| &*case.id));
             arrange(ids, digested.into_iter().flatten().collect())
         });

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Scope, Study};
 use crate::engine::{self, Engine};
+use crate::parallel::with_many_readers;
 use crate::stages::{CaseOutcome, CaseRun, CohortRun, Outputs, Work};
 
 /// Once this many cases have had work to do, looking all up again costs little beside it.
@@ -32,7 +33,8 @@ impl Study {
     pub(super) fn pass_cases(&self, engine: &Engine, rows: &[usize]) -> Vec<CaseOutcome> {
         self.work_through(engine, rows).unwrap_or_else(|| {
             engine.forget();
-            engine::in_lanes(rows.len(), |at| self.pass_case(engine, rows[at]))
+            let look_up = |at: usize| self.pass_case(engine, rows[at]);
+            with_many_readers(|| engine::in_lanes(rows.len(), look_up))
         })
     }
 
